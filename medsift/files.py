@@ -1,0 +1,103 @@
+"""Opening inputs, gzipped or not, and writing outputs whole or not at all."""
+
+import io
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+from uuid import uuid4
+
+from isal import igzip, isal_zlib
+
+from medsift.errors import MedsiftError
+
+PathLike = str | os.PathLike[str]
+
+MAX_PACKING_RATIO = 200
+ALWAYS_UNPACKED = 100_000_000
+_HEAD = 1 << 20
+
+
+def check_unpacked_size(path: Path, unpacked: int) -> None:
+    """Refuse an archive that unpacks to far more than real data does (PubMed's files: 6 to 11 times)."""
+    if unpacked > max(ALWAYS_UNPACKED, MAX_PACKING_RATIO * path.stat().st_size):
+        raise MedsiftError(
+            f"{path} unpacks to over {MAX_PACKING_RATIO} times its size; if it is genuine, unpack it first"
+        )
+
+
+def check_readable(path: Path) -> None:
+    if not path.exists():
+        raise MedsiftError(f"{path} does not exist; check the name and the folder")
+    if path.is_dir():
+        raise MedsiftError(f"{path} is a folder; name a file in it")
+    if path.stat().st_size == 0:
+        raise MedsiftError(f"{path} is empty; save or download it again")
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    check_readable(path)
+    with path.open("rb") as raw:
+        try:
+            yield cast(IO[bytes], igzip.open(raw)) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+        except (EOFError, zlib.error, isal_zlib.IsalError, igzip.BadGzipFile) as error:
+            raise MedsiftError(f"{path} is cut off or damaged ({error}); download it again") from None
+
+
+def read_blocks(path: Path, size: int = 1 << 22) -> Iterator[bytes]:
+    with open_bytes(path) as stream:
+        while block := stream.read(size):
+            check_unpacked_size(path, stream.tell())
+            yield block
+
+
+def head_bytes(path: Path) -> bytes:
+    with open_bytes(path) as stream:
+        return stream.read(_HEAD)
+
+
+def decode(data: bytes) -> tuple[str, str]:
+    """Return the text and its encoding: that of a byte-order mark, else UTF-8, else Windows-1252."""
+    from bs4 import UnicodeDammit
+
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    return found.unicode_markup or "", found.original_encoding or "utf-8"
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[IO[str]]:
+    """Open a text file past its byte-order mark, with every kind of line end read as a newline."""
+    encoding = decode(b"".join(read_blocks(path)))[1]
+    with open_bytes(path) as stream:
+        text = io.TextIOWrapper(stream, encoding=encoding, errors="replace")
+        if text.read(1) != "\ufeff":
+            text.seek(0)
+        yield text
+
+
+@contextmanager
+def whole_file(path: PathLike) -> Iterator[Path]:
+    """Give a draft to write, which takes the place of ``path`` only if all goes well."""
+    path = Path(path).resolve()
+    draft = path.with_name(f".{uuid4().hex[:12]}.part{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise MedsiftError(f"cannot write {path}: {error.strerror or error}") from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def protect_inputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
+    existing = [Path(name) for name in inputs if name and Path(name).exists()]
+    for output in outputs:
+        if output and Path(output).exists() and any(name.samefile(output) for name in existing):
+            raise MedsiftError(f"{output} is also an input and would be overwritten; choose another name")
