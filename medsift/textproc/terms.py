@@ -1,0 +1,194 @@
+"""Counting terms. A term is an integer key made of stem numbers, so pairs need no strings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+from medsift.parallel import on_threads
+from medsift.textproc.keytable import KeyTable, find_slot
+from medsift.textproc.lexicon import LINE_END, SKIPPED, Lexicon
+from medsift.textproc.stems import TextSettings
+from medsift.textproc.tokens import Tokens, tokenize
+
+TITLE = 1 << 62
+_HALF = 31
+_LOW = (1 << _HALF) - 1
+_CHUNK = 4096
+
+
+@dataclass
+class Vocabulary:
+    """The terms that are a matrix's columns.
+
+    A key holds a stem's number in its low 31 bits; in a pair, the first stem's number plus one above
+    them; and the bit ``TITLE`` in the title block. ``words`` has each stem's commonest spelling.
+    """
+
+    settings: TextSettings
+    stems: list[str]
+    words: list[str]
+    keys: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def in_title(self) -> np.ndarray:
+        return self.keys >= TITLE
+
+    @property
+    def is_pair(self) -> np.ndarray:
+        return self.keys & ~TITLE > _LOW
+
+    def names(self, columns: np.ndarray | slice = slice(None)) -> list[str]:
+        keys = self.keys[columns]
+        return [
+            "title: " * title + (f"{self.words[first]} " if first >= 0 else "") + self.words[last]
+            for title, first, last in zip((keys >= TITLE).tolist(), *_unpack(keys).tolist(), strict=True)
+        ]
+
+    def take(self, columns: np.ndarray) -> "Vocabulary":
+        """These columns alone, with only the stems that they use."""
+        keys = self.keys[columns]
+        used = np.zeros(len(self.stems) + 1, bool)
+        used[_unpack(keys)] = True
+        kept = np.flatnonzero(used[:-1]).tolist()
+        stems, words = [self.stems[at] for at in kept], [self.words[at] for at in kept]
+        return Vocabulary(self.settings, stems, words, _renumber(keys, np.cumsum(used[:-1]) - 1))
+
+    def count(self, texts: Sequence[str], jobs: int | None = None) -> sparse.csr_matrix:
+        """Count this vocabulary's terms in new texts."""
+        lexicon = Lexicon(self.settings, self._numbers)
+        parts = [
+            self._table.count(tokens, lexicon.read(tokens), self.settings, grow=False)
+            for tokens in _chunks(texts, jobs)
+        ]
+        return _matrix(parts, len(self))
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {"": SKIPPED, **dict(zip(self.stems, range(len(self.stems)), strict=True))}
+
+    @cached_property
+    def _table(self) -> "_TermTable":
+        return _TermTable(self.keys)
+
+
+def count_terms(
+    texts: Sequence[str], settings: TextSettings, jobs: int | None = None
+) -> tuple[sparse.csr_matrix, Vocabulary]:
+    """Count every term of the texts. Columns are in the stems' alphabetical order, words before pairs."""
+    lexicon, table = Lexicon(settings), _TermTable(np.zeros(0, np.int64))
+    parts = [table.count(tokens, lexicon.read(tokens), settings, grow=True) for tokens in _chunks(texts, jobs)]
+    stems = np.array(list(lexicon.numbers)[1:], object)
+    # Sixteen letters as two numbers sort several times faster than strings do.
+    order = np.lexsort(
+        stems.astype("U16").view(np.uint32).clip(max=255).astype("u1").view(">u8").reshape(-1, 2).T[::-1]
+    )
+    keys = _renumber(table.keys[: table.size], _inverse(order))
+    columns = np.argsort(keys)
+    matrix = _matrix(parts, len(keys))
+    matrix.indices = _inverse(columns).astype(matrix.indices.dtype).take(matrix.indices)
+    return matrix, Vocabulary(settings, stems[order].tolist(), lexicon.spellings()[order].tolist(), keys[columns])
+
+
+def _chunks(texts: Sequence[str], jobs: int | None) -> Iterator[Tokens]:
+    pieces = (texts[start : start + _CHUNK] for start in range(0, max(len(texts), 1), _CHUNK))
+    return on_threads(tokenize, pieces, jobs if len(texts) > _CHUNK else 1)
+
+
+def _inverse(order: np.ndarray) -> np.ndarray:
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
+
+
+def _unpack(keys: np.ndarray) -> np.ndarray:
+    """The first stem (-1 in a single word) and the last stem of each key."""
+    return np.stack([(keys >> _HALF & _LOW) - 1, keys & _LOW])
+
+
+def _renumber(keys: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    first, last = np.append(numbers, -1)[_unpack(keys)]
+    return keys & TITLE | (first + 1) << _HALF | last
+
+
+def _matrix(parts: list[tuple[np.ndarray, ...]], width: int) -> sparse.csr_matrix:
+    counts, columns, lengths = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    starts = np.concatenate([[0], np.cumsum(lengths)])
+    return sparse.csr_matrix((counts, columns, starts), shape=(len(lengths), width))
+
+
+class _TermTable(KeyTable):
+    """The column of each term."""
+
+    def count(self, tokens: Tokens, stem_of: np.ndarray, settings: TextSettings, grow: bool) -> tuple[np.ndarray, ...]:
+        """One chunk's counts, their columns, and how many belong to each row."""
+        blocks, pairs = 1 + settings.title_block, settings.ngrams == 2
+        words = int(tokens.counts[stem_of >= 0].sum())
+        most_new = blocks * (len(stem_of) + pairs * words)
+        if grow:
+            self.make_room(most_new)
+        counts, columns = np.empty((2, words * blocks * settings.ngrams), np.int32)
+        lengths, latest = np.zeros(len(tokens.ends) - 1, np.int64), np.zeros(len(self.keys), np.int32)
+        text = (tokens.ids, tokens.ends, stem_of, pairs, settings.title_block)
+        table = (grow, self.slots, self.keys, self.size, latest)
+        self.size, used = _count(*text, *table, counts, columns, lengths)
+        return counts[:used], columns[:used], lengths
+
+
+@njit(cache=True, nogil=True)
+def _count(
+    ids: np.ndarray,
+    ends: np.ndarray,
+    stem_of: np.ndarray,
+    pairs: bool,
+    title_block: bool,
+    grow: bool,
+    slots: np.ndarray,
+    keys: np.ndarray,
+    size: int,
+    latest: np.ndarray,
+    counts: np.ndarray,
+    columns: np.ndarray,
+    lengths: np.ndarray,
+) -> tuple[int, int]:
+    """``latest`` is where each column was last written, plus one, which shows a repeat within a row."""
+    used = 0
+    for row in range(len(lengths)):
+        row_start, previous, title_end = used, -1, 0
+        if title_block:
+            for at in range(ends[row], ends[row + 1]):
+                if stem_of[ids[at]] == LINE_END:
+                    title_end = at
+                    break
+        for at in range(ends[row], ends[row + 1]):
+            stem: Any = np.int64(stem_of[np.uint64(ids[at])])
+            if stem < 0:
+                previous = previous if stem == SKIPPED else -1
+                continue
+            for block in range(1 + (at < title_end)):
+                for paired in range(1 + (pairs and previous >= 0)):
+                    key = block * TITLE | paired * (previous + 1) << _HALF | stem
+                    slot = find_slot(slots, keys, key)
+                    if not slots[slot]:
+                        if not grow:
+                            continue
+                        keys[size] = key
+                        size += 1
+                        slots[slot] = size
+                    column = np.uint64(slots[slot] - 1)
+                    if latest[column] > row_start:
+                        counts[np.uint64(latest[column] - 1)] += 1
+                    else:
+                        counts[used], columns[used] = 1, column
+                        used += 1
+                        latest[column] = used
+            previous = stem
+        lengths[row] = used - row_start
+    return size, used
