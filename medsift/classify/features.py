@@ -1,0 +1,146 @@
+"""The one step that knows the kind of data: rows to a matrix.
+
+A ``Source`` does once whatever learns nothing from other rows. Its ``fit`` learns the rest from a fold's
+training rows, and gives a ``View`` that turns any of the rows into a matrix.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from medsift.classify.recipes import Recipe
+from medsift.corpus.record import Record
+from medsift.dataset import Columns, Data, Dataset, load_dataset, stream_records
+from medsift.selection.scores import Matrix
+from medsift.textproc.matrixfile import TermMatrix
+from medsift.textproc.stems import TextSettings
+from medsift.textproc.terms import Vocabulary, count_terms
+from medsift.textproc.weights import TermWeights, fit_weights
+
+
+class Features(Protocol):
+    """What a model keeps, to turn new rows into the matrix that it was trained on."""
+
+    def transform(self, rows: Any) -> Matrix: ...
+
+    def blank_row(self) -> Any: ...
+
+
+class View(Protocol):
+    def matrix(self, rows: np.ndarray) -> Matrix: ...
+
+    def names(self, columns: np.ndarray) -> list[str]: ...
+
+    def features(self) -> Features: ...
+
+
+class Source(Protocol):
+    def fit(self, rows: np.ndarray) -> View: ...
+
+
+@dataclass
+class TextFeatures:
+    vocabulary: Vocabulary
+    weights: TermWeights
+
+    def __post_init__(self) -> None:
+        # The compiled kernels check no bounds, so a model file's arrays are checked here.
+        arrays = (self.vocabulary.keys, self.weights.factors, self.weights.in_title)
+        shape = (len(self.vocabulary),)
+        if [(array.shape, array.dtype) for array in arrays] != [(shape, np.int64), (shape, float), (shape, bool)]:
+            raise ValueError("the terms and their weights do not match")
+
+    def transform(self, rows: Any) -> Matrix:
+        return self.weights.apply(self.vocabulary.count(_texts(rows)))
+
+    def blank_row(self) -> list[str]:
+        return [""]
+
+
+class TextSource:
+    def __init__(self, texts: list[str], recipe: Recipe, jobs: int | None) -> None:
+        settings = TextSettings(
+            int(recipe.ngrams or 0),
+            str(recipe.stemmer),
+            recipe.stop_words or (),
+            recipe.mask or (),
+            bool(recipe.title_weight),
+        )
+        self.recipe = recipe
+        self.counts, self.vocabulary = count_terms(texts, settings, jobs)
+        # A term too rare in all rows is too rare in any fold, and most pairs are.
+        common = np.bincount(self.counts.indices, minlength=len(self.vocabulary)) >= self._min_df()
+        if not common.all():
+            self.counts, self.vocabulary = self.counts[:, common], self.vocabulary.take(np.flatnonzero(common))
+
+    def fit(self, rows: np.ndarray) -> "TextView":
+        recipe, in_title = self.recipe, self.vocabulary.in_title
+        options = str(recipe.weighting), self._min_df(), recipe.title_weight or 0.0, recipe.idf_power or 1.0
+        return TextView(self, *fit_weights(self.counts[rows], in_title, *options))
+
+    def _min_df(self) -> np.ndarray:
+        return np.maximum(self.recipe.min_df or 1, self.vocabulary.is_pair * (self.recipe.pair_min_df or 1))
+
+
+@dataclass
+class TextView:
+    source: TextSource
+    weights: TermWeights
+    places: np.ndarray
+
+    def matrix(self, rows: np.ndarray) -> Matrix:
+        return self.weights.apply(self.source.counts[rows], self.places)
+
+    def names(self, columns: np.ndarray) -> list[str]:
+        return self.source.vocabulary.names(np.flatnonzero(self.places >= 0)[columns])
+
+    def features(self) -> TextFeatures:
+        return TextFeatures(self.source.vocabulary.take(np.flatnonzero(self.places >= 0)), self.weights)
+
+
+def make_source(data: Dataset, recipe: Recipe, jobs: int | None = None) -> Source:
+    return TextSource(data.rows, recipe, jobs)
+
+
+def _texts(rows: Any) -> list[str]:
+    """Texts from strings, records, mappings or a data frame."""
+    if isinstance(rows, str | Record | Mapping):
+        rows = [rows]
+    if not isinstance(rows, pd.DataFrame):
+        rows = list(rows)
+        if not (rows and isinstance(rows[0], Mapping)):
+            return [row.text if isinstance(row, Record) else row if isinstance(row, str) else "" for row in rows]
+    return [record.text for record in stream_records(pd.DataFrame(rows), Columns())]
+
+
+def term_matrix(
+    data: Data,
+    *,
+    ngrams: int = 1,
+    weighting: str = "count",
+    stemmer: str = "snowball",
+    min_df: int = 1,
+    stop_words: Iterable[str] = (),
+    mask: Iterable[str] = (),
+    jobs: int | None = None,
+) -> TermMatrix:
+    """The document-term matrix of DATA, with its ids and labels; its ``save`` writes a file."""
+    dataset = load_dataset(data)
+    recipe = Recipe(
+        ngrams=ngrams,
+        weighting=weighting,
+        stemmer=stemmer,
+        min_df=min_df,
+        pair_min_df=1,
+        idf_power=1.0,
+        title_weight=0.0,
+        stop_words=tuple(stop_words),
+        mask=tuple(mask),
+    )
+    rows = np.arange(len(dataset))
+    view = make_source(dataset, recipe.for_data(dataset), jobs).fit(rows)
+    values = view.matrix(rows)
+    return TermMatrix(values, view.names(np.arange(values.shape[1])), list(dataset.ids), list(dataset.labels))

@@ -1,0 +1,115 @@
+"""A trained model, which `evaluate` and `classify` both use."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from medsift.classify.calibration import Calibration
+from medsift.classify.features import Features
+from medsift.classify.predictors import Predictor
+from medsift.dataset import Classes, Columns, Data, record_id, stream_records
+from medsift.errors import MedsiftError
+from medsift.files import PathLike
+from medsift.progress import Progress, silent
+from medsift.selection.scores import Matrix
+
+_BATCH = 16_384
+
+
+@dataclass
+class Classifier:
+    """All of a model that follows its features: the selected columns, the fit and the decision."""
+
+    classes: Classes
+    columns: np.ndarray | None
+    predictor: Predictor
+    calibration: Calibration
+    threshold: float | None
+
+    def probabilities(self, X: Matrix) -> np.ndarray:
+        return self.calibration.apply(self.predictor.scores(X if self.columns is None else X[:, self.columns]))
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        """Class numbers: by the threshold for two classes, else the likeliest."""
+        positive = self.classes.positive
+        if positive is None or self.threshold is None:
+            return probabilities.argmax(axis=1)
+        return np.where(probabilities[:, positive] >= self.threshold, positive, 1 - positive)
+
+
+@dataclass
+class Model:
+    """A fitted recipe.
+
+    ``rows`` for `predict` and `predict_proba` are texts (a first line is the title), records, mappings
+    or a data frame.
+    """
+
+    kind: str
+    features: Features
+    classifier: Classifier
+    recipe: dict[str, Any]
+    counts: dict[str, int]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The class names, in the order of `predict_proba`'s columns."""
+        return np.array(self.classifier.classes.names, object)
+
+    @property
+    def positive(self) -> str | None:
+        classes = self.classifier.classes
+        return None if classes.positive is None else classes.names[classes.positive]
+
+    @property
+    def threshold(self) -> float | None:
+        return self.classifier.threshold
+
+    def summary(self) -> str:
+        counts = ", ".join(f"{name} {count:,}" for name, count in self.counts.items())
+        text = f"Trained {self.recipe['model']} on {sum(self.counts.values()):,} rows ({counts})."
+        if self.classifier.columns is not None:
+            text += f" {self.recipe['select']} kept {len(self.classifier.columns):,} columns."
+        if self.positive is not None:
+            text += f" Positive class: {self.positive}, at a threshold of {self.threshold:.3f}."
+        return text
+
+    def predict_proba(self, rows: Any) -> np.ndarray:
+        return self.classifier.probabilities(self.features.transform(rows))
+
+    def predict(self, rows: Any) -> np.ndarray:
+        return self.classes_[self.classifier.decide(self.predict_proba(rows))]
+
+    def classify(self, data: Data, *, progress: Progress = silent, **columns: Any) -> pd.DataFrame:
+        """One row for each row of DATA: ``id``, ``predicted`` and ``p_<class>``."""
+        return pd.concat(self.classify_in_batches(data, progress=progress, **columns), ignore_index=True)
+
+    def classify_in_batches(self, data: Data, *, progress: Progress = silent, **columns: Any) -> Iterator[pd.DataFrame]:
+        """As `classify`, in pieces, so that memory does not grow with the input."""
+        records, done = stream_records(data, Columns(**columns)), 0
+        while batch := list(islice(records, _BATCH)):
+            frame = self._results([record_id(record, row) for row, record in enumerate(batch, done)], batch)
+            yield frame.assign(
+                has_abstract=[bool(record.abstract) for record in batch], title=[record.title for record in batch]
+            )
+            done += len(batch)
+            progress("Classifying", done, None)
+        if not done:
+            raise MedsiftError("there are no records to classify; check the input")
+
+    def _results(self, ids: Any, rows: Any) -> pd.DataFrame:
+        probabilities = self.predict_proba(rows)
+        frame = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in self.classes_])
+        frame.insert(0, "predicted", self.classes_[self.classifier.decide(probabilities)])
+        frame.insert(0, "id", ids)
+        return frame
+
+    def save(self, path: PathLike) -> None:
+        from medsift.classify.modelfile import save_model
+
+        save_model(self, path)

@@ -1,0 +1,107 @@
+"""The model file: a zip of one JSON description and plain arrays. Loading runs nothing from it."""
+
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from medsift import __version__
+from medsift.classify import predictors
+from medsift.classify.calibration import Calibration
+from medsift.classify.features import TextFeatures
+from medsift.classify.model import Classifier, Model
+from medsift.dataset import Classes
+from medsift.errors import MedsiftError
+from medsift.files import PathLike, check_readable, check_unpacked_size, whole_file
+from medsift.textproc.stems import TextSettings
+from medsift.textproc.terms import Vocabulary
+from medsift.textproc.weights import TermWeights
+
+FORMAT_VERSION = 1
+
+# These classes' names and fields are the format: renaming one needs a migration.
+_PARTS: dict[str, Any] = {
+    part.__name__: part
+    for part in (
+        *(Model, Classifier, Classes, Calibration, predictors.Linear),
+        *(TextFeatures, Vocabulary, TextSettings, TermWeights),
+    )
+}
+
+
+def save_model(model: Model, path: PathLike) -> None:
+    files: dict[str, bytes] = {}
+    description = {"format": FORMAT_VERSION, "medsift": __version__, "model": _encode(model, files)}
+    files["model.json"] = json.dumps(description).encode()
+    with whole_file(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name, content in files.items():
+            # A fixed date makes equal models equal files. Weights hardly compress, so they are only stored.
+            archive.writestr(zipfile.ZipInfo(name), content)
+
+
+def load_model(path: PathLike) -> Model:
+    """Load a model that `train` or `mine` saved."""
+    path = Path(path)
+    check_readable(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_unpacked_size(path, sum(entry.file_size for entry in archive.infolist()))
+            description = json.loads(archive.read("model.json"))
+            if description["format"] <= FORMAT_VERSION:
+                model = _decode(description["model"], archive)
+                _try_out(model)
+                return model
+    except (
+        *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
+        *(LookupError, ValueError, TypeError, AttributeError, ArithmeticError),
+    ) as error:
+        raise MedsiftError(
+            f"{path} is not a medsift model, or is damaged ({str(error)[:120]}); make one with medsift train"
+        ) from None
+    raise MedsiftError(
+        f"{path} has model format {description['format']}, newer than this medsift's {FORMAT_VERSION}; upgrade medsift"
+    )
+
+
+def _try_out(model: Model) -> None:
+    """Parts that do not fit together show now, and not in the middle of a job."""
+    probabilities = model.predict_proba(model.features.blank_row())
+    if probabilities.shape != (1, len(model.classes_)) or not np.isfinite(probabilities).all():
+        raise ValueError("its parts do not fit together")
+    model.classes_[model.classifier.decide(probabilities)]
+
+
+def _encode(value: Any, files: dict[str, bytes]) -> Any:
+    if type(value).__name__ in _PARTS:
+        content = {item.name: _encode(getattr(value, item.name), files) for item in fields(value)}
+        return {"part": type(value).__name__, "fields": content}
+    if isinstance(value, np.ndarray):
+        name, stream = f"{len(files)}.npy", io.BytesIO()
+        np.save(stream, value, allow_pickle=False)
+        files[name] = stream.getvalue()
+        return {"array": name}
+    if isinstance(value, dict):
+        return {"dict": {key: _encode(item, files) for key, item in value.items()}}
+    if isinstance(value, list | tuple):
+        items = list(value) if value and isinstance(value[0], str) else [_encode(item, files) for item in value]
+        return {"tuple" if isinstance(value, tuple) else "list": items}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
+    match value:
+        case {"part": name, "fields": content}:
+            return _PARTS[name](**{key: _decode(item, archive) for key, item in content.items()})
+        case {"array": name}:
+            return np.lib.format.read_array(io.BytesIO(archive.read(name)), allow_pickle=False)
+        case {"dict": content}:
+            return {key: _decode(item, archive) for key, item in content.items()}
+        case {"list": items} | {"tuple": items}:
+            decoded = [_decode(item, archive) if isinstance(item, dict) else item for item in items]
+            return tuple(decoded) if "tuple" in value else decoded
+    return value

@@ -1,0 +1,159 @@
+"""Commands that rank, evaluate, train and classify."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from medsift.cli import console, options
+from medsift.cli.options import COUNT, PATH, example
+
+if TYPE_CHECKING:
+    from medsift.classify.evaluation import Evaluation
+
+
+@click.command(epilog=example("medsift matrix stroke.db -o stroke.arff --min-df 2"))
+@options.data()
+@options.output("Write .csv, sparse .arff or .npz.", required=True)
+@options.target
+@options.text
+@options.terms
+@options.jobs
+def matrix(data: list[Path], output: Path, **given: Any) -> None:
+    """Write the document-term matrix."""
+    from medsift.classify.features import term_matrix
+    from medsift.textproc.matrixfile import SUFFIXES
+
+    options.check_output(output, data, SUFFIXES)
+    dataset = options.load(data, given)
+    made = term_matrix(dataset, **{name: value for name, value in given.items() if value is not None})
+    made.save(output)
+    console.notes(dataset.notes)
+    console.note(f"Wrote {len(made.ids):,} documents by {len(made.terms):,} terms to {output}.")
+
+
+@click.command(epilog=example("medsift rank stroke.db --by infogain --top 25"))
+@options.data()
+@click.option("--by", default="pearson", metavar="METHOD", help="pearson (default), infogain or frequency.")
+@click.option("--top", type=COUNT, metavar="N", help="Show only the best N.")
+@click.option("--keep", type=COUNT, metavar="N", help="How many count as selected. Default: 100, or half.")
+@options.output()
+@options.columns
+@options.positive
+@options.terms
+@options.seed
+@options.jobs
+def rank(data: list[Path], output: Path | None, **given: Any) -> None:
+    """List terms or columns in order of merit."""
+    from medsift.classify import ranking
+
+    options.check_output(output, data)
+    with console.progress_bar() as progress:
+        table = ranking.rank(options.load(data, given), progress=progress, **given)
+    console.notes(table.attrs["notes"])
+    console.show_frames([table], output)
+
+
+@click.command(epilog=example("medsift evaluate stroke.db --select none,pearson,infogain"))
+@options.data()
+@click.option("--test", type=PATH, multiple=True, metavar="DATA", help="Score on this data, not by cross-validation.")
+@click.option("--folds", type=click.IntRange(min=2), metavar="N", help="Folds of cross-validation. Default: 5.")
+@click.option("--repeats", type=COUNT, metavar="N", help="Repeat the cross-validation with other folds.")
+@options.as_json
+@click.option("--report", type=PATH, metavar="FILE", help="Also write an HTML report.")
+@options.output("Write the scores as .csv, .tsv, .xlsx, .jsonl or .json.")
+@options.columns
+@options.positive
+@options.recipe
+@options.seed
+@options.jobs
+def evaluate(
+    data: list[Path], test: tuple[Path, ...], as_json: bool, report: Path | None, output: Path | None, **given: Any
+) -> None:
+    """Score a recipe. Comma-separated values compare recipes on the same folds."""
+    import json
+    import sys
+
+    from medsift.classify import evaluation
+    from medsift.files import whole_file
+    from medsift.output import SUFFIXES
+
+    options.check_output(output, [*data, *test], [".json"] if as_json else [*SUFFIXES, ".json"])
+    options.check_output(report, [*data, *test], [".html"])
+    with console.progress_bar() as progress:
+        held_out = options.load(test, dict(given)) if test else None
+        results = evaluation.evaluate(options.load(data, given), test=held_out, progress=progress, **given)
+    console.notes(warning for result in results for warning in result.warnings)
+    console.note(results[0].summary())
+    if output and output.suffix.lower() == ".json":
+        with whole_file(output) as draft:
+            draft.write_text(json.dumps([result.to_dict() for result in results], indent=2), encoding="utf-8")
+    elif as_json:
+        console.show_json([result.to_dict() for result in results])
+    elif output or not sys.stdout.isatty():
+        console.show_frames([evaluation.score_table(results)], output)
+    else:
+        _show_scores(results)
+    if report:
+        from medsift.report.evaluation import write_evaluation_report
+
+        write_evaluation_report(results, report, title=", ".join(path.name for path in data))
+
+
+def _show_scores(results: "list[Evaluation]") -> None:
+    for result in results:
+        kept = [len(fold.selected) for fold in result.folds if fold.selected is not None]
+        console.say("", str(result.recipe) + (f" (folds kept {min(kept):,} to {max(kept):,} columns)" if kept else ""))
+        beside = {"minus the first recipe": result.difference, "unmasked": result.unmasked}
+        columns = {"value (95% interval)": result.metrics} | {name: found for name, found in beside.items() if found}
+        console.show_table(
+            ["", *columns, *result.baselines],
+            (
+                [metric, *(str(found[metric]) for found in columns.values())]
+                + [found[metric].value for found in result.baselines.values()]
+                for metric in result.metrics
+            ),
+        )
+        names = result.classes.names
+        console.say("")
+        rows = zip(names, result.predictions.confusion().tolist(), strict=True)
+        console.show_table(["true \\ predicted", *names], ([name, *counts] for name, counts in rows))
+
+
+@click.command(epilog=example("medsift train stroke.db -o stroke.medsift"))
+@options.data()
+@options.output("The model file to write.", required=True)
+@options.columns
+@options.positive
+@options.recipe
+@options.seed
+@options.jobs
+def train(data: list[Path], output: Path, **given: Any) -> None:
+    """Fit a recipe on all labelled rows and save the model."""
+    from medsift.classify import training
+
+    options.check_output(output, data, None)
+    with console.progress_bar() as progress:
+        model = training.train(options.load(data, given), progress=progress, **given)
+    model.save(output)
+    console.notes(model.notes)
+    console.say(model.summary(), f"Next: medsift classify {shlex.quote(str(output))} NEW_DATA")
+
+
+@click.command(epilog=example("medsift classify stroke.medsift new.ris -o scored.csv"))
+@click.argument("path", metavar="MODEL", type=PATH)
+@options.data()
+@options.output()
+@options.text
+def classify(path: Path, data: list[Path], output: Path | None, **given: Any) -> None:
+    """Score new rows with a saved model; - reads standard input."""
+    from medsift.classify.modelfile import load_model
+
+    options.check_output(output, [path, *data])
+    model = load_model(path)
+    with console.progress_bar() as progress:
+        console.show_frames(model.classify_in_batches(data, progress=progress, **options.pop_columns(given)), output)
+
+
+COMMANDS = [matrix, rank, evaluate, train, classify]

@@ -1,0 +1,127 @@
+"""Options that several commands share."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from medsift.files import open_text, protect_inputs
+from medsift.output import SUFFIXES, check_suffix
+
+if TYPE_CHECKING:
+    from medsift.dataset import Dataset
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)
+COUNT = click.IntRange(min=1)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def example(*lines: str) -> str:
+    """A help epilog that click leaves unwrapped, so that it can be pasted."""
+    return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def _with_standard_input(context: click.Context, _: click.Parameter, paths: Sequence[Path]) -> list[Path]:
+    """Readers look at a file more than once, so ``-`` and other pipes are first copied to one."""
+    found = list(paths)
+    for at, path in enumerate(paths):
+        if str(path) == "-" or path.is_fifo():
+            found[at] = Path(context.with_resource(tempfile.TemporaryDirectory())) / "stdin"
+            with found[at].open("wb") as copy:
+                shutil.copyfileobj(sys.stdin.buffer if str(path) == "-" else path.open("rb"), copy)
+    return found
+
+
+def _words(_context: click.Context, _option: click.Parameter, value: str | None) -> list[str] | None:
+    if value is None:
+        return None
+    if Path(value).is_file() or value.lower().endswith((".txt", ".csv")):
+        with open_text(Path(value)) as stream:
+            value = stream.read()
+    return value.replace(",", " ").replace(";", " ").split()
+
+
+def _phrases(_context: click.Context, _option: click.Parameter, values: Sequence[str]) -> list[str] | None:
+    phrases = [phrase.strip() for value in values for phrase in value.split(",")]
+    return [phrase for phrase in phrases if phrase not in ("", "none")] if values else None
+
+
+def data(required: bool = True) -> Callable[[F], F]:
+    return click.argument("data", nargs=-1, required=required, type=PATH, callback=_with_standard_input)
+
+
+def output(help: str = "Write to FILE; its suffix picks the format.", required: bool = False) -> Callable[[F], F]:
+    return click.option("-o", "--output", type=PATH, metavar="FILE", required=required, help=help)
+
+
+corpus = click.argument("path", metavar="CORPUS", type=PATH)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+seed = click.option("--seed", type=click.IntRange(0, 2**31 - 1000), default=0, help="Seed of every random choice.")
+jobs = click.option("--jobs", type=click.IntRange(min=-1), metavar="N", help="Cores to use. Default: all.")
+offline = click.option("--offline", is_flag=True, help="Use only PubMed replies that are in the cache.")
+text = click.option("--text", metavar="COL", help="The column that holds the text.")
+target = click.option("--target", metavar="COL", help="The label column. Default: one named like label or class.")
+positive = click.option("--positive", metavar="VALUE", help="The positive class. Default: one named like 1 or yes.")
+keep = click.option("--keep", metavar="N", help="Columns that a ranker keeps. Default: chosen by inner folds.")
+
+columns = together(
+    target,
+    text,
+    click.option("--group", metavar="COL", help="Rows with the same value stay on one side of every split."),
+)
+terms = together(
+    click.option("--ngrams", type=click.IntRange(1, 2), help="1 for words, 2 for words and pairs."),
+    click.option("--weighting", metavar="NAME", help="count, presence, tfidf, log-tfidf or scaled."),
+    click.option("--stemmer", metavar="NAME", help="snowball, porter or none."),
+    click.option("--min-df", type=COUNT, metavar="N", help="Drop terms that are in fewer documents."),
+    click.option("--stop-words", metavar="WORDS", callback=_words, help="More stop words: a list, or a file."),
+    click.option(
+        "--mask",
+        metavar="PHRASE",
+        multiple=True,
+        callback=_phrases,
+        help="Hide a phrase, in place of the labelling queries' phrases; none hides nothing.",
+    ),
+)
+recipe = together(
+    click.option("--recipe", metavar="NAME", help="A published method: stroke-svm."),
+    click.option("--select", metavar="METHOD", help="none, pearson or infogain."),
+    keep,
+    click.option("--model", metavar="NAME", help="auto or svm."),
+    terms,
+)
+
+
+def pop_columns(options: dict[str, Any]) -> dict[str, Any]:
+    """Take the data options out of a command's options."""
+    from medsift.dataset import Columns
+
+    return {item.name: value for item in fields(Columns) if (value := options.pop(item.name, None))}
+
+
+def load(paths: Sequence[Path], options: dict[str, Any]) -> "Dataset":
+    from medsift.dataset import load_dataset
+
+    return load_dataset(paths, **pop_columns(options))
+
+
+def check_output(path: Path | None, inputs: Iterable[Path | None], suffixes: Sequence[str] | None = SUFFIXES) -> None:
+    """Refuse a bad output before the work, not after it."""
+    protect_inputs([path], inputs)
+    if path and suffixes:
+        check_suffix(path, suffixes)

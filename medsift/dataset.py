@@ -1,0 +1,251 @@
+"""Any DATA argument to a dataset: rows, labels, groups and ids."""
+
+import string
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from medsift.corpus.corpus import Corpus
+from medsift.corpus.database import is_database
+from medsift.corpus.formats.table import Choice, RowReader
+from medsift.corpus.labels import telling_phrases
+from medsift.corpus.reader import read_records
+from medsift.corpus.record import Record
+from medsift.errors import MedsiftError, UsageError, listed, suggestion
+from medsift.files import PathLike
+
+Data = Any
+"""A path, several paths, a data frame, records, a `Corpus` or a `Dataset`."""
+
+_POSITIVE_NAMES = ("1", "yes", "y", "true", "risk", "relevant", "included", "include", "positive", "fall")
+_NOISE = (string.punctuation + string.whitespace).encode()
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What the user has said about a file's columns."""
+
+    target: str | None = None
+    text: str | None = None
+    group: str | None = None
+
+
+@dataclass
+class Dataset:
+    """Rows of one ``kind``: texts for documents, a data frame for a table.
+
+    Attributes
+    ----------
+    labels
+        Each row's label; empty if it has none.
+    groups
+        Rows with the same value stay on one side of every split.
+    query_phrases
+        If the labels came from queries, the phrases that tell the classes apart.
+    disputed
+        For each class, how many of its rows lost their label to a conflict.
+    """
+
+    kind: str
+    rows: Any
+    labels: np.ndarray
+    ids: np.ndarray
+    groups: np.ndarray | None = None
+    notes: list[str] = field(default_factory=list)
+    query_phrases: tuple[str, ...] | None = None
+    disputed: Counter[str] = field(default_factory=Counter)
+    unlabelled_hint: str = "label it first"
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, chosen: np.ndarray) -> "Dataset":
+        rows = [self.rows[at] for at in chosen] if isinstance(self.rows, list) else self.rows.iloc[chosen]
+        groups = None if self.groups is None else self.groups[chosen]
+        return replace(self, rows=rows, labels=self.labels[chosen], ids=self.ids[chosen], groups=groups)
+
+    def joined(self, other: "Dataset") -> "Dataset":
+        """These rows, then the other's."""
+        rows = self.rows + other.rows
+        groups = None if self.groups is None or other.groups is None else np.append(self.groups, other.groups)
+        labels, ids = np.append(self.labels, other.labels), np.append(self.ids, other.ids)
+        return replace(self, rows=rows, labels=labels, ids=ids, groups=groups)
+
+    def labelled(self) -> "Dataset":
+        """The rows that have a label, with a note of those that do not."""
+        counts = Counter(self.labels.tolist())
+        for name, lost in self.disputed.items():
+            if lost > counts[name]:
+                raise MedsiftError(
+                    f'conflicting labels remove {lost:,} of the {lost + counts[name]:,} "{name}" records; '
+                    "make the queries exclude each other with NOT, or give the broader class with --rest"
+                )
+        if counts[""] == len(self):
+            raise MedsiftError(f"the data has no labels; {self.unlabelled_hint}")
+        if not counts[""]:
+            return self
+        kept = self.take(np.flatnonzero(self.labels != ""))
+        note = f"{counts['']:,} rows have no label{', or conflicting ones,' if self.disputed else ''} and are left out"
+        return replace(kept, notes=[*self.notes, note], disputed=Counter())
+
+    def group_numbers(self) -> np.ndarray | None:
+        return None if self.groups is None else pd.factorize(self.groups)[0]
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The class names in order, and for two classes the number of the positive one."""
+
+    names: list[str]
+    positive: int | None
+
+    @classmethod
+    def of(cls, labels: np.ndarray, positive: str | None = None) -> "Classes":
+        counts = Counter(labels.tolist())
+        names = sorted(counts)
+        if len(names) < 2:
+            raise MedsiftError(
+                f'every labelled row is "{names[0]}"; with only one class there is nothing to learn, so label '
+                "a second (in a corpus, with --rest)"
+            )
+        if len(names) > 2:
+            if positive is not None:
+                raise UsageError(f"--positive needs two classes, and the data has {len(names)}: {listed(names)}")
+            return cls(names, None)
+        plain = [name.casefold() for name in names]
+        if positive is not None:
+            if str(positive).casefold() not in plain:
+                raise UsageError(f'no class "{positive}" for --positive; {suggestion(str(positive), names)}')
+            return cls(names, plain.index(str(positive).casefold()))
+        named = [plain.index(name) for name in _POSITIVE_NAMES if name in plain]
+        # Where classes are numbered 1 and 2, "1" does not mean yes.
+        if named and set(plain) != {"1", "2"}:
+            return cls(names, named[0])
+        return cls(names, int(counts[names[1]] <= counts[names[0]]))
+
+    def numbers(self, labels: np.ndarray) -> np.ndarray:
+        numbers = pd.Index([name.casefold() for name in self.names]).get_indexer([label.casefold() for label in labels])
+        if (numbers < 0).any():
+            unseen = listed(sorted(set(labels[numbers < 0])))
+            raise MedsiftError(f"the labels {unseen} are not among the training classes {listed(self.names)}")
+        return numbers
+
+
+def as_paths(data: Data) -> list[Path] | None:
+    if isinstance(data, str | Path):
+        return [Path(data)]
+    if isinstance(data, list | tuple) and data and all(isinstance(item, str | Path) for item in data):
+        return [Path(item) for item in data]
+    return None
+
+
+def load_dataset(data: Data, **columns: Any) -> Dataset:
+    """Read DATA. The keywords are the data options, the fields of `Columns`."""
+    if isinstance(data, Dataset):
+        return data
+    said = Columns(**columns)
+    dataset = _documents(list(stream_records(data, said)), said)
+    if not len(dataset):
+        raise MedsiftError(f"{listed(as_paths(data) or ['the data'])} holds no records; check the file")
+    for source in as_paths(data) or [data]:
+        if isinstance(source, Corpus):
+            _note_queries(dataset, source)
+        elif isinstance(source, Path) and is_database(source):
+            with Corpus(source, create=False) as corpus:
+                _note_queries(dataset, corpus)
+    return dataset
+
+
+def stream_records(data: Data, said: Columns) -> Iterator[Record]:
+    """The records of documents in any form, in order."""
+    if paths := as_paths(data):
+        for path in paths:
+            yield from _file_records(path, said)
+    elif isinstance(data, pd.DataFrame):
+        reader = RowReader(list(map(str, data.columns)), Choice(said.text, said.target, said.group), "the data")
+        for cells in data.astype(object).where(data.notna(), "").itertuples(index=False, name=None):
+            yield reader.record([str(cell).strip() for cell in cells])
+    else:
+        yield from data
+
+
+def _file_records(path: PathLike, said: Columns) -> Iterable[Record]:
+    if not is_database(Path(path)):
+        yield from read_records(path, text=said.text, target=said.target, group=said.group)
+        return
+    if said.text or said.target not in (None, "label"):
+        raise UsageError(f"--text and --target name a table's columns, and {path} is a corpus")
+    with Corpus(path, create=False) as corpus:
+        yield from corpus
+
+
+def record_id(record: Record, row: int) -> str:
+    """What names a record in results: its PMID, its file's id, its DOI, or its row number from 1."""
+    return record.pmid or record.id or record.doi or str(row + 1)
+
+
+def _documents(records: Sequence[Record], said: Columns) -> Dataset:
+    texts = [record.text for record in records]
+    notes: list[str] = []
+    dataset = Dataset(
+        "documents",
+        texts,
+        one_spelling([record.label or "" for record in records], notes),
+        np.array([record_id(record, row) for row, record in enumerate(records)], object),
+        _copies(records, said.group),
+        notes,
+        disputed=Counter(name for record in records if len(record.labels) > 1 for name in record.labels),
+    )
+    others = dict.fromkeys(name for record in records[:100] for name in record.extra if name[:4] != "ris_")
+    dataset.unlabelled_hint = (
+        f"name the label column with --target (candidates: {listed(others)})"
+        if others
+        else "add a label column, or label a corpus with: medsift label CORPUS NAME --query Q --rest other"
+    )
+    if bare := sum(not record.abstract for record in records):
+        notes.append(f"{bare:,} of {len(records):,} records have no abstract; their titles stand alone")
+    return dataset
+
+
+def one_spelling(labels: Sequence[str], notes: list[str]) -> np.ndarray:
+    """Labels that differ only in letter case become their commonest spelling."""
+    usual: dict[str, str] = {}
+    for label, _ in Counter(labels).most_common():
+        if usual.setdefault(label.casefold(), label) != label:
+            notes.append(f'the label "{label}" is read as "{usual[label.casefold()]}"')
+    return np.array([usual[label.casefold()] for label in labels], object)
+
+
+def _copies(records: Sequence[Record], group: str | None) -> np.ndarray:
+    """A group name for each record, shared by those with the same text, PMID, DOI or ``group`` value."""
+    leader: dict[Any, Any] = {}
+
+    def find(key: Any) -> Any:
+        while leader.setdefault(key, key) != key:
+            leader[key] = leader[leader[key]]
+            key = leader[key]
+        return key
+
+    if group and not any(group in record.extra for record in records):
+        raise UsageError(f'the records have no column "{group}" for --group')
+    texts = []
+    for record in records:
+        # A short abstract such as "Not available" says nothing of which paper it is.
+        text = record.abstract if len(record.abstract) > 100 else record.text
+        texts.append(text.encode(errors="replace").lower().translate(None, _NOISE))
+        named = record.extra.get(group or "")
+        for key in (record.pmid, record.doi.lower(), named and f"group {named}"):
+            if key:
+                leader[find(texts[-1])] = find(key)
+    return np.array([find(text) for text in texts], object)
+
+
+def _note_queries(dataset: Dataset, corpus: Corpus) -> None:
+    if any(verdict.origin in ("query", "rest") for verdict in corpus.verdicts().values()):
+        phrases = {*(dataset.query_phrases or ()), *telling_phrases(corpus.searches())}
+        dataset.query_phrases = tuple(sorted(phrases))

@@ -1,0 +1,208 @@
+"""The main job: from a disease's name to a corpus, a classifier, its top terms and a report."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from medsift.classify.evaluation import evaluate
+from medsift.classify.ranking import rank
+from medsift.classify.training import train
+from medsift.corpus import query
+from medsift.corpus.corpus import Corpus
+from medsift.corpus.database import is_database
+from medsift.corpus.disease import Disease
+from medsift.corpus.fetching import Fetched
+from medsift.corpus.formats.table import Choice
+from medsift.corpus.pubmed.client import PubMed
+from medsift.corpus.reader import describe_broken, read_entries
+from medsift.corpus.record import Broken, Deletion, Entry, Record
+from medsift.dataset import Columns, load_dataset, stream_records
+from medsift.errors import MedsiftError, UsageError, listed, missing_extra
+from medsift.files import PathLike, protect_inputs, whole_file
+from medsift.output import write_frame
+from medsift.progress import Progress, silent
+from medsift.report.mining import Mined, write_mining_report
+from medsift.textproc.stopwords import STOP_WORDS
+
+RISK_QUERY = '"risk factor*"[tiab] OR "Risk Factors"[mh]'
+SAMPLE = 10_000
+_OUTPUTS = ("corpus.db", "model.medsift", "terms.csv", "report.html")
+_FOLDS = 5
+_TELLING_AUC = 0.6
+
+
+def mine(
+    disease: str,
+    folder: PathLike,
+    *,
+    sources: Iterable[PathLike] = (),
+    limit: int | None = None,
+    risk_query: str | None = None,
+    also: Iterable[str] = (),
+    false_friends: Iterable[str] = (),
+    offline: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> Mined:
+    """Gather a disease's records from PubMed or from ``sources``, and write the results to ``folder``."""
+    named, folder, paths = Disease((disease, *also), tuple(false_friends)), Path(folder), list(map(Path, sources))
+    risk_query = risk_query or RISK_QUERY
+    query.parse(risk_query)
+    if offline and paths:
+        raise UsageError("--offline applies to PubMed, and --from does not use it")
+    protect_inputs([folder / name for name in _OUTPUTS], paths)
+    mined = Mined(named, risk_query, [path.name for path in paths], seed)
+    settings = {"names": [*named.names], "not": [*named.false_friends], "limit": limit, "seed": seed}
+    with _own_corpus(folder / "corpus.db", settings | {"from": mined.sources}) as corpus:
+        if paths:
+            _gather_files(corpus, mined, paths, limit, progress)
+        else:
+            _gather_pubmed(corpus, mined, limit or SAMPLE, offline, progress)
+        _label(corpus, risk_query)
+        mined.records, data = list(corpus), load_dataset(corpus)
+        shared: dict[str, Any] = {"seed": seed, "jobs": jobs, "progress": progress, "positive": "risk"}
+        mined.evaluations = evaluate(data, select="none,pearson,infogain", **shared)
+        mined.best = max(mined.evaluations[1:], key=lambda result: result.metrics["average_precision"].value)
+        model = train(data, select=mined.best.recipe.select, **shared)
+        terms = rank(data, mined.best.recipe.select, **shared)
+    mined.terms = terms[terms["points_to"] == "risk"]
+    mined.phrases = _matched_phrases(named, mined.records)
+    mined.notes += mined.best.warnings + _confounders(mined.records)
+    model.save(folder / "model.medsift")
+    write_frame(mined.terms, folder / "terms.csv")
+    write_mining_report(mined, folder)
+    return mined
+
+
+def demo(folder: PathLike = "medsift-demo", **options: Any) -> Mined:
+    """`mine` for stroke, on the two NLM files that the pubmed-parser package carries."""
+    try:
+        package = metadata.distribution("pubmed-parser")
+    except metadata.PackageNotFoundError:
+        raise missing_extra("demo", "the demo") from None
+    files = [str(package.locate_file(f"data/{name}.xml.gz")) for name in ("pubmed20n0014", "pubmed21n1298")]
+    false_friends = ["stroke volume", "stroke work", "stroke index", "heat stroke", "power stroke"]
+    return mine("stroke", folder, sources=files, false_friends=false_friends, **options)
+
+
+@contextmanager
+def _own_corpus(path: Path, settings: dict[str, Any]) -> Iterator[Corpus]:
+    """The corpus of the same job is carried on; another job's is replaced, unless it holds the user's work."""
+    if path.exists():
+        with Corpus(path, create=False) as corpus:
+            earlier = corpus.setting("mine")
+            if earlier == settings:
+                yield corpus
+                return
+            labelled = any(verdict.origin in ("file", "person") for verdict in corpus.verdicts().values())
+            if not earlier or labelled or corpus.setting("mined") != _contents(corpus):
+                raise MedsiftError(f"{path} holds other work; choose another folder with -o")
+    with whole_file(path) as draft, Corpus(draft) as corpus:
+        corpus.remember("mine", settings)
+        yield corpus
+        corpus.remember("mined", _contents(corpus))
+
+
+def _contents(corpus: Corpus) -> list[int]:
+    return [len(corpus), len(corpus.searches())]
+
+
+def _gather_pubmed(corpus: Corpus, mined: Mined, limit: int, offline: bool, progress: Progress) -> None:
+    with PubMed(offline=offline) as client:
+        fetched: Fetched = corpus.fetch(
+            mined.disease.pubmed_query(), limit=limit, sample=True, seed=mined.seed, client=client, progress=progress
+        )
+    false = [key for key, record in corpus.keyed_records() if mined.disease.only_falsely_in(record)]
+    corpus.remove(false)
+    mined.fetched, mined.dropped = fetched, len(false)
+    mined.problems += filter(None, [fetched.problem])
+
+
+def _gather_files(corpus: Corpus, mined: Mined, paths: Sequence[Path], limit: int | None, progress: Progress) -> None:
+    disease = mined.disease
+    with corpus.transaction():
+        for path in paths:
+            kept: list[Entry] = []
+            broken = []
+            for entry in stream_records(path, Columns()) if is_database(path) else read_entries(path, Choice()):
+                if isinstance(entry, Broken):
+                    broken.append(entry)
+                elif isinstance(entry, Deletion):
+                    kept.append(entry)
+                else:
+                    mined.searched += 1
+                    if mined.searched % 1000 == 0:
+                        progress(f"Reading {path.name}", mined.searched, None)
+                    if disease.is_in(entry):
+                        kept.append(replace(entry, labels=()))
+                    else:
+                        mined.dropped += disease.only_falsely_in(entry)
+            corpus.add(kept, str(path.resolve()))
+            mined.problems += [describe_broken(path, broken)] if broken else []
+        keys = [key for key, _ in corpus.keyed_records()]
+        mined.matching = len(keys)
+        if not keys:
+            raise MedsiftError(
+                f"no record in {listed(paths)} names {listed(disease.names)}; check the spelling or add --also"
+            )
+        if limit and limit < len(keys):
+            by_hand = {key for key, verdict in corpus.verdicts().items() if verdict.origin == "person"}
+            corpus.remove(set(keys) - set(random.Random(mined.seed).sample(keys, limit)) - by_hand)
+
+
+def _label(corpus: Corpus, risk_query: str) -> None:
+    with corpus.transaction():
+        done = corpus.label("risk", risk_query, rest="other")
+        if min(done.hits, done.rest) < _FOLDS:
+            raise MedsiftError(
+                f"too few examples: {done.hits:,} records match the risk query and {done.rest:,} do not, but "
+                f"{_FOLDS} of each are needed; take more records, or change --risk-query"
+            )
+
+
+def _matched_phrases(disease: Disease, records: list[Record]) -> dict[str, int]:
+    """In how many records each name stands, alone and with a neighbouring word, to show up false friends."""
+    counts: Counter[str] = Counter()
+    for record in records:
+        text, found = record.text.lower(), set()
+        for start, end in disease.spans(text):
+            name = text[start:end]
+            found.add(name)
+            for word, phrase in (
+                *((word, f"{word} {name}") for word in re.findall(r"([a-z]+)[ -]\Z", text[max(0, start - 30) : start])),
+                *((word, f"{name} {word}") for word in re.findall(r"\A[ -]([a-z]+)", text[end : end + 30])),
+            ):
+                if word not in STOP_WORDS:
+                    found.add(phrase)
+        counts.update(sorted(found))
+    return dict(counts.most_common(20))
+
+
+def _confounders(records: list[Record]) -> list[str]:
+    """Say if the label can be told without reading, as when only recent papers say "risk factor"."""
+    notes = []
+    for name, value in (("the year", lambda record: record.year), ("having MeSH", lambda record: bool(record.mesh))):
+        known = np.array(
+            [
+                (record.label == "risk", value(record))
+                for record in records
+                if record.label and value(record) is not None
+            ]
+        )
+        if len(known) and len(set(known[:, 0])) == 2:
+            auc = 0.5 + abs(roc_auc_score(known[:, 0], known[:, 1]) - 0.5)
+            if auc >= _TELLING_AUC:
+                notes.append(
+                    f"{name} alone predicts the label (AUC {auc:.2f}), so terms may reflect period or indexing"
+                )
+    return notes

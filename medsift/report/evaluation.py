@@ -1,0 +1,63 @@
+"""The report of an evaluation."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import precision_recall_curve, roc_curve
+
+from medsift.classify.evaluation import Evaluation
+from medsift.files import PathLike
+from medsift.report.figures import GREY, Picture, drawing, shortened
+from medsift.report.page import write_page
+
+_MOST_CURVES = 7
+
+
+def write_evaluation_report(results: list[Evaluation], path: PathLike, title: str = "") -> None:
+    """Write what `evaluate` returned as one self-contained HTML file."""
+    write_page("evaluation.html", path, title=title, results=results, curves=curves(results))
+
+
+def curves(results: list[Evaluation]) -> dict[str, Picture]:
+    lines = _lines(results)
+    return {"ROC": roc_chart(lines), "Precision and recall": _precision_chart(lines)}
+
+
+Line = tuple[str, np.ndarray, np.ndarray]
+"""A name, which rows are cases, and their probabilities."""
+
+
+def _lines(results: list[Evaluation]) -> list[Line]:
+    """A line for each recipe; beyond two classes, for each class of the first recipe."""
+    first = results[0]
+    if (positive := first.classes.positive) is None:
+        found = first.predictions
+        return [
+            (first.classes.names[number], found.truth == number, found.probabilities[:, number])
+            for number in np.unique(found.truth)
+        ]
+    return [
+        (str(result.recipe), result.predictions.truth == positive, result.predictions.probabilities[:, positive])
+        for result in results
+    ]
+
+
+def _chart(lines: list[Any], x: str, y: str, diagonal: bool = False) -> Picture:
+    with drawing(4, 3.6 + 0.18 * len(lines) * (len(lines) <= _MOST_CURVES)) as (picture, axes):
+        if diagonal:
+            axes.plot([0, 1], [0, 1], color=GREY, linestyle=":")
+        drawn = [axes.plot(across, up, linewidth=1.4)[0] for _, across, up in lines]
+        axes.set(xlabel=x, ylabel=y, xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
+        if len(lines) <= _MOST_CURVES:
+            picture.figure.legend(drawn, [shortened(name, 48) for name, *_ in lines], loc="outside lower left")
+    return picture
+
+
+def roc_chart(lines: list[Line]) -> Picture:
+    points = [(name, *roc_curve(cases, scores)[:2]) for name, cases, scores in lines if 0 < cases.mean() < 1]
+    return _chart(points, "1 − specificity", "Sensitivity", diagonal=True)
+
+
+def _precision_chart(lines: list[Line]) -> Picture:
+    points = [(name, *precision_recall_curve(cases, scores)[1::-1]) for name, cases, scores in lines if cases.any()]
+    return _chart(points, "Sensitivity", "Precision")

@@ -1,0 +1,54 @@
+"""Made-up records for tests."""
+
+import csv
+import random
+from xml.sax.saxutils import escape
+
+COMMON = "patients study hospital cohort years analysis clinical data group care followed measured adults".split()
+TOPICS = {
+    "risk": "hypertension smoking diabetes obesity incidence cholesterol alcohol".split(),
+    "other": "rehabilitation thrombectomy imaging recovery gait catheter therapy".split(),
+    "lab": "mice neurons protein expression receptor cultured pathway".split(),
+}
+
+
+def abstract(topic, rng):
+    filler = ["".join(rng.choices("bcdfgklmnprt", k=3)) + "o" for _ in range(12)]
+    words = rng.choices(COMMON, k=15) + rng.choices(TOPICS[topic], k=5) + filler
+    rng.shuffle(words)
+    return " ".join(words).capitalize() + "."
+
+
+def papers(count=60, topics=("risk", "other"), seed=0):
+    rng = random.Random(seed)
+    rows = []
+    for number in range(count):
+        topic = topics[number % len(topics)]
+        pmid = str(1000 * (seed + 1) + number)
+        rows.append({"pmid": pmid, "title": f"Stroke report {pmid}", "abstract": abstract(topic, rng), "label": topic})
+    return rows
+
+
+def write_csv(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as stream:
+        writer = csv.DictWriter(stream, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def article(pmid, title="A title", abstract="", *, year=2020, mesh=(), types=(), version=1, inner="", tail=""):
+    """One PubmedArticle. ``inner`` goes raw into Article, and ``tail`` into PubmedData."""
+    headings = "".join(f"<MeshHeading><DescriptorName>{name}</DescriptorName></MeshHeading>" for name in mesh)
+    kinds = "".join(f"<PublicationType>{name}</PublicationType>" for name in types)
+    text = f"<Abstract><AbstractText>{escape(abstract)}</AbstractText></Abstract>" if abstract else ""
+    return (
+        f'<PubmedArticle><MedlineCitation><PMID Version="{version}">{pmid}</PMID><Article><Journal><JournalIssue>'
+        f"<PubDate><MedlineDate>{year} Spring</MedlineDate></PubDate></JournalIssue><Title>A Journal</Title></Journal>"
+        f"<ArticleTitle>{title}</ArticleTitle>{text}{inner}<PublicationTypeList>{kinds}</PublicationTypeList></Article>"
+        f"<MeshHeadingList>{headings}</MeshHeadingList></MedlineCitation><PubmedData>{tail}</PubmedData></PubmedArticle>"
+    )
+
+
+def article_set(*articles, prolog=""):
+    return f'<?xml version="1.0" ?>\n{prolog}<PubmedArticleSet>\n{"".join(articles)}</PubmedArticleSet>'
