@@ -79,3 +79,11 @@ def nlm_texts() -> list[str]:
     from medsift.corpus import read_records
 
     return [record.text for path in NLM_FILES for record in read_records(path) if record.abstract]
+
+
+def entrez_script(paths: Iterable[Path]) -> str:
+    """Biopython refuses the files' http DTD address; under https it uses the copy that it ships."""
+    return (
+        f"import gzip, io, Bio.Entrez\nfor path in {list(map(str, paths))}:\n"
+        "    Bio.Entrez.read(io.BytesIO(gzip.open(path).read().replace(b'http://dtd', b'https://dtd', 1)))"
+    )

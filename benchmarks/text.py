@@ -17,6 +17,7 @@ from benchmarks.harness import (
     SCRATCH,
     Table,
     benchmark,
+    entrez_script,
     medsift,
     nlm_texts,
     race,
@@ -87,5 +88,4 @@ def demo() -> Table:
         *medsift("demo", "-o", "a", NUMBA_CACHE_DIR=str(SCRATCH / "new")),
     )
     yield "`medsift demo`", *medsift("demo", "-o", "b")
-    parse = f"import gzip, Bio.Entrez\nfor path in {list(map(str, NLM_FILES))}: Bio.Entrez.read(gzip.open(path))"
-    yield "`Bio.Entrez.read` of its two files", *script(parse)
+    yield "`Bio.Entrez.read` of its two files", *script(entrez_script(NLM_FILES))

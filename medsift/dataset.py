@@ -16,13 +16,12 @@ from medsift.corpus.formats.table import Choice, RowReader
 from medsift.corpus.labels import telling_phrases
 from medsift.corpus.reader import read_records
 from medsift.corpus.record import Record
-from medsift.errors import MedsiftError, UsageError, listed, suggestion
+from medsift.errors import MedsiftError, UsageError, listed
 from medsift.files import PathLike
 
 Data = Any
 """A path, several paths, a data frame, records, a `Corpus` or a `Dataset`."""
 
-_POSITIVE_NAMES = ("1", "yes", "y", "true", "risk", "relevant", "included", "include", "positive", "fall")
 _NOISE = (string.punctuation + string.whitespace).encode()
 
 
@@ -95,45 +94,6 @@ class Dataset:
 
     def group_numbers(self) -> np.ndarray | None:
         return None if self.groups is None else pd.factorize(self.groups)[0]
-
-
-@dataclass(frozen=True)
-class Classes:
-    """The class names in order, and for two classes the number of the positive one."""
-
-    names: list[str]
-    positive: int | None
-
-    @classmethod
-    def of(cls, labels: np.ndarray, positive: str | None = None) -> "Classes":
-        counts = Counter(labels.tolist())
-        names = sorted(counts)
-        if len(names) < 2:
-            raise MedsiftError(
-                f'every labelled row is "{names[0]}"; with only one class there is nothing to learn, so label '
-                "a second (in a corpus, with --rest)"
-            )
-        if len(names) > 2:
-            if positive is not None:
-                raise UsageError(f"--positive needs two classes, and the data has {len(names)}: {listed(names)}")
-            return cls(names, None)
-        plain = [name.casefold() for name in names]
-        if positive is not None:
-            if str(positive).casefold() not in plain:
-                raise UsageError(f'no class "{positive}" for --positive; {suggestion(str(positive), names)}')
-            return cls(names, plain.index(str(positive).casefold()))
-        named = [plain.index(name) for name in _POSITIVE_NAMES if name in plain]
-        # Where classes are numbered 1 and 2, "1" does not mean yes.
-        if named and set(plain) != {"1", "2"}:
-            return cls(names, named[0])
-        return cls(names, int(counts[names[1]] <= counts[names[0]]))
-
-    def numbers(self, labels: np.ndarray) -> np.ndarray:
-        numbers = pd.Index([name.casefold() for name in self.names]).get_indexer([label.casefold() for label in labels])
-        if (numbers < 0).any():
-            unseen = listed(sorted(set(labels[numbers < 0])))
-            raise MedsiftError(f"the labels {unseen} are not among the training classes {listed(self.names)}")
-        return numbers
 
 
 def as_paths(data: Data) -> list[Path] | None:

@@ -1,12 +1,12 @@
 """Opening inputs, gzipped or not, and writing outputs whole or not at all."""
 
 import io
+import logging
 import os
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 from uuid import uuid4
 
 from isal import igzip, isal_zlib
@@ -18,6 +18,7 @@ PathLike = str | os.PathLike[str]
 MAX_PACKING_RATIO = 200
 ALWAYS_UNPACKED = 100_000_000
 _HEAD = 1 << 20
+_DAMAGE: Any = (EOFError, isal_zlib.error, igzip.BadGzipFile)
 
 
 def check_unpacked_size(path: Path, unpacked: int) -> None:
@@ -43,7 +44,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     with path.open("rb") as raw:
         try:
             yield cast(IO[bytes], igzip.open(raw)) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-        except (EOFError, zlib.error, isal_zlib.IsalError, igzip.BadGzipFile) as error:
+        except _DAMAGE as error:
             raise MedsiftError(f"{path} is cut off or damaged ({error}); download it again") from None
 
 
@@ -63,6 +64,7 @@ def decode(data: bytes) -> tuple[str, str]:
     """Return the text and its encoding: that of a byte-order mark, else UTF-8, else Windows-1252."""
     from bs4 import UnicodeDammit
 
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
     found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     return found.unicode_markup or "", found.original_encoding or "utf-8"
 

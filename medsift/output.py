@@ -61,6 +61,8 @@ def write_csv(header: Sequence[str], rows: Rows, stream: IO[str], separator: str
 
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
+        # Python's writer would leave a lone carriage return unquoted.
+        value = value.replace("\r\n", "\n").replace("\r", "\n") if "\r" in value else value
         # The apostrophe stops a spreadsheet from running the text; our reader takes it off again.
         return "'" + value if _FORMULA.match(value) else value
     if isinstance(value, bool):

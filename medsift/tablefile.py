@@ -20,6 +20,7 @@ LABEL_COLUMNS = "label labelincluded included class finalincluded asreviewlabel 
 _SAMPLE_ROWS = 200
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
+_TOTAL = re.compile(r"(?i)(?:grand |sub)?totals?:?|sum:?|mean:?|average:?")
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
@@ -61,8 +62,18 @@ def clean_cell(cell: str) -> str:
     return cell
 
 
+def is_footer(cells: list[str], identified: bool = False) -> bool:
+    """Whether a row is a total, or a lone cell such as a heading or a footnote."""
+    filled = [cell for cell in cells if cell]
+    return bool(_TOTAL.fullmatch(filled[0])) or (len(filled) == 1 < len(cells) and not identified)
+
+
+def is_workbook(path: Path) -> bool:
+    return head_bytes(path).startswith(_WORKBOOKS)
+
+
 def read_layout(path: Path) -> Layout:
-    if head_bytes(path).startswith(_WORKBOOKS):
+    if is_workbook(path):
         return _layout(None, list(islice(_workbook_rows(path), _SAMPLE_ROWS)), path)
     with open_text(path) as stream:
         sample = stream.read(1 << 21)
@@ -105,7 +116,7 @@ def _text_rows(path: Path, layout: Layout) -> Iterator[Row]:
 
     with open_text(path) as stream:
         reader = _reader(lines(stream), str(layout.separator))
-        line = 1
+        line, trimmed = 1, False
         try:
             for cells in reader:
                 # The reader asks for a line past the last only while a quote is open.
@@ -113,10 +124,12 @@ def _text_rows(path: Path, layout: Layout) -> Iterator[Row]:
                     raise MedsiftError(
                         f"{path} is cut off, or the quote opened on line {line} is never closed; save it again"
                     )
-                if 1 < len(cells) < len(layout.header) and not last.endswith("\n"):
+                # Some programs leave off empty cells at a row's end; a lone short last row was cut.
+                short = line > layout.header_line and 1 < len(cells) < len(layout.header)
+                if short and not trimmed and not last.endswith("\n"):
                     raise MedsiftError(f"{path} is cut off in line {line}; save or download it again")
                 yield line, cells
-                line = reader.line_num + 1
+                line, trimmed = reader.line_num + 1, trimmed or short
         except csv.Error as error:
             raise MedsiftError(f"{path}, line {line}: {error}; look for an unclosed quote") from None
 

@@ -14,11 +14,11 @@ from sklearn import metrics as reference
 from sklearn.svm import LinearSVC
 
 from medsift import MedsiftError, load_dataset, load_model
+from medsift.classes import Classes
 from medsift.classify import evaluate, train
 from medsift.classify.calibration import best_f1_threshold
 from medsift.classify.metrics import Predictions
 from medsift.classify.svm import fit_svm
-from medsift.dataset import Classes
 from medsift.folds import make_splits
 from tests import samples
 

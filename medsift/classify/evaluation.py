@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from medsift.classes import Classes
 from medsift.classify.features import make_source
 from medsift.classify.metrics import Estimate, Predictions, estimates
 from medsift.classify.recipes import Recipe, make_recipes
 from medsift.classify.training import Job, fit, masking_note, require_examples
-from medsift.dataset import Classes, Data, Dataset, load_dataset
+from medsift.dataset import Data, Dataset, load_dataset
 from medsift.errors import MedsiftError, UsageError
 from medsift.folds import Split, make_splits
 from medsift.parallel import on_threads

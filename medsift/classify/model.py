@@ -1,17 +1,21 @@
 """A trained model, which `evaluate` and `classify` both use."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from medsift.classes import Classes
 from medsift.classify.calibration import Calibration
 from medsift.classify.features import Features
 from medsift.classify.predictors import Predictor
-from medsift.dataset import Classes, Columns, Data, record_id, stream_records
+from medsift.corpus.exporting import decisions, write_records
+from medsift.corpus.record import Record
+from medsift.dataset import Columns, Data, record_id, stream_records
 from medsift.errors import MedsiftError
 from medsift.files import PathLike
 from medsift.progress import Progress, silent
@@ -101,6 +105,20 @@ class Model:
             progress("Classifying", done, None)
         if not done:
             raise MedsiftError("there are no records to classify; check the input")
+
+    def annotate(self, records: Iterable[Record]) -> Iterator[Record]:
+        """The records, with ``predicted`` and ``p_<class>`` among their ``extra`` fields."""
+        records = iter(records)
+        while batch := list(islice(records, _BATCH)):
+            results = self._results(None, batch).drop(columns="id").astype(str).to_dict("records")
+            for record, result in zip(batch, results, strict=True):
+                yield replace(record, extra=record.extra | result)
+
+    def export(self, data: Data, path: PathLike, **columns: Any) -> None:
+        """Write the records of DATA with their predictions, as `Corpus.export` does."""
+        records = list(self.annotate(stream_records(data, Columns(**columns))))
+        counts = Counter(record.label for record in records if record.label)
+        write_records(lambda: records, decisions(counts), path)
 
     def _results(self, ids: Any, rows: Any) -> pd.DataFrame:
         probabilities = self.predict_proba(rows)

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from medsift import __version__
+from medsift.classes import Classes
 from medsift.classify import predictors
 from medsift.classify.calibration import Calibration
 from medsift.classify.features import TextFeatures
 from medsift.classify.model import Classifier, Model
-from medsift.dataset import Classes
 from medsift.errors import MedsiftError
 from medsift.files import PathLike, check_readable, check_unpacked_size, whole_file
 from medsift.textproc.stems import TextSettings

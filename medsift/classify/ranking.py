@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from medsift.classes import Classes
 from medsift.classify.features import make_source
 from medsift.classify.learners import Task
 from medsift.classify.recipes import Recipe, make_recipes
 from medsift.classify.selecting import SELECT, Selection
 from medsift.classify.training import masking_note
-from medsift.dataset import Classes, Data, load_dataset
+from medsift.dataset import Data, load_dataset
 from medsift.errors import UsageError, suggestion
 from medsift.parallel import on_threads
 from medsift.progress import Progress, silent

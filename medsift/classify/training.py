@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from medsift.classes import Classes
 from medsift.classify.calibration import best_f1_threshold, calibrate, log_loss
 from medsift.classify.features import Source, View, make_source
 from medsift.classify.learners import LEARNERS, Task
@@ -13,7 +14,7 @@ from medsift.classify.model import Classifier, Model
 from medsift.classify.predictors import Predictor
 from medsift.classify.recipes import Recipe, make_recipes
 from medsift.classify.selecting import SELECT, Selection, sizes_to_try
-from medsift.dataset import Classes, Data, Dataset, load_dataset
+from medsift.dataset import Data, Dataset, load_dataset
 from medsift.errors import MedsiftError, UsageError, listed
 from medsift.folds import independent_counts, inner_splits
 from medsift.parallel import on_threads

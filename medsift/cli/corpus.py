@@ -1,12 +1,14 @@
 """Commands that fill, label and read a corpus file."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import medsift
 from medsift.cli import console, options
 from medsift.cli.options import COUNT, PATH, example
 from medsift.errors import MedsiftError, UsageError, listed
@@ -58,7 +60,7 @@ def fetch(path: Path, query: str | None, pmids: Path | None, complete: bool, off
         fail_on([done.problem])
 
 
-def show_fetched(done: "Fetched") -> None:
+def show_fetched(done: "Fetched", show: Callable[[str], None] = console.say) -> None:
     taken = f"{done.wanted:,} records asked for"
     if search := done.search:
         console.note(f"PubMed searched for: {search.details['translation'] or search.query}")
@@ -67,7 +69,7 @@ def show_fetched(done: "Fetched") -> None:
         if done.wanted + done.unlisted < search.count:
             random = f"a random sample of {done.wanted:,} (seed {search.details['seed']})"
             taken += ", of which " + (random if search.details["sample"] else f"the newest {done.wanted:,}")
-    console.say(f"{taken}: {done.stored:,} stored ({done.added:,} new), {len(done.missing):,} missing.")
+    show(f"{taken}: {done.stored:,} stored ({done.added:,} new), {len(done.missing):,} missing.")
 
 
 def fail_on(problems: list[str | None] | list[str]) -> None:
@@ -186,17 +188,18 @@ def _show_status(found: "Status") -> None:
 @click.command(epilog=example("medsift export stroke.db --query '2020:2026[dp]' -o recent.csv"))
 @options.corpus
 @click.option("--query", help="Export only the records that match this local query.")
-@options.output("Write .csv, .tsv, .xlsx or .jsonl.")
-def export(path: Path, query: str | None, output: Path | None) -> None:
+@click.option("--model", "model_path", type=PATH, metavar="FILE", help="Add this model's predictions.")
+@options.output("Write .csv, .tsv, .xlsx, .jsonl or .ris.")
+def export(path: Path, query: str | None, model_path: Path | None, output: Path | None) -> None:
     """Write a corpus's records and labels."""
     from medsift.corpus.corpus import Corpus
-    from medsift.corpus.exporting import as_table
 
+    model = medsift.load_model(model_path) if model_path else None
     with Corpus(path, create=False) as corpus:
         if output:
-            corpus.export(output, query=query)
+            corpus.export(output, query=query, model=model)
         else:
-            console.show_rows(*as_table(lambda: corpus.records(query)))
+            console.show_rows(*corpus.table(query=query, model=model))
 
 
 COMMANDS = [fetch, update, import_, label, status, export]

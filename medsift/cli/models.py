@@ -1,13 +1,16 @@
 """Commands that rank, evaluate, train and classify."""
 
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from medsift.cli import console, options
+from medsift.cli.corpus import fail_on, show_fetched
 from medsift.cli.options import COUNT, PATH, example
+from medsift.errors import UsageError
 
 if TYPE_CHECKING:
     from medsift.classify.evaluation import Evaluation
@@ -141,19 +144,49 @@ def train(data: list[Path], output: Path, **given: Any) -> None:
     console.say(model.summary(), f"Next: medsift classify {shlex.quote(str(output))} NEW_DATA")
 
 
-@click.command(epilog=example("medsift classify stroke.medsift new.ris -o scored.csv"))
+@click.command(
+    epilog=example(
+        "medsift classify stroke.medsift new.ris -o scored.csv",
+        "medsift classify stroke.medsift --query 'stroke AND 2026[dp]' --limit 500",
+    )
+)
 @click.argument("path", metavar="MODEL", type=PATH)
-@options.data()
-@options.output()
+@options.data(required=False)
+@click.option("--query", help="Score the hits of this PubMed query.")
+@click.option("--limit", type=COUNT, metavar="N", help="With --query, only the newest N hits.")
+@options.offline
+@options.output("Write .csv, .tsv, .xlsx or .jsonl; or .ris, for the records with their predictions.")
 @options.text
-def classify(path: Path, data: list[Path], output: Path | None, **given: Any) -> None:
+def classify(
+    path: Path, data: list[Path], query: str | None, limit: int | None, offline: bool, output: Path | None, **given: Any
+) -> None:
     """Score new rows with a saved model; - reads standard input."""
     from medsift.classify.modelfile import load_model
+    from medsift.corpus.corpus import Corpus
+    from medsift.corpus.exporting import EXPORT_SUFFIXES
 
-    options.check_output(output, [path, *data])
-    model = load_model(path)
-    with console.progress_bar() as progress:
-        console.show_frames(model.classify_in_batches(data, progress=progress, **options.pop_columns(given)), output)
+    if bool(data) == (query is not None):
+        raise UsageError("give DATA or --query, and not both")
+    if data and (limit or offline):
+        raise UsageError("--limit and --offline apply only to --query")
+    options.check_output(output, [path, *data], EXPORT_SUFFIXES)
+    model, columns = load_model(path), options.pop_columns(given)
+    with ExitStack() as stack:
+        progress = stack.enter_context(console.progress_bar())
+        source: Any = data
+        problems = []
+        if query is not None:
+            from medsift.corpus.pubmed.client import PubMed
+
+            corpus, client = stack.enter_context(Corpus()), stack.enter_context(PubMed(offline=offline))
+            fetched = corpus.fetch(query, limit=limit, client=client, progress=progress)
+            show_fetched(fetched, console.note)
+            source, problems = sorted(corpus, key=lambda record: -int(record.pmid)), [fetched.problem]
+        if output and output.suffix.lower() == ".ris":
+            model.export(source, output, **columns)
+        else:
+            console.show_frames(model.classify_in_batches(source, progress=progress, **columns), output)
+    fail_on(problems)
 
 
 COMMANDS = [matrix, rank, evaluate, train, classify]

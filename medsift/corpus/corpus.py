@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from medsift.corpus import database, exporting, fetching, importing, labels, searches, store
 from medsift.corpus import query as local
@@ -18,11 +18,14 @@ from medsift.corpus.record import Entry, Record, clean_label
 from medsift.corpus.searches import Search
 from medsift.errors import MedsiftError, UsageError
 from medsift.files import PathLike, protect_inputs
-from medsift.output import write_rows
 from medsift.progress import Progress, silent
 
 if TYPE_CHECKING:
     from medsift.corpus.pubmed.client import PubMed
+
+
+class Scorer(Protocol):
+    def annotate(self, records: Iterable[Record]) -> Iterator[Record]: ...
 
 
 @dataclass
@@ -287,11 +290,21 @@ class Corpus:
                 searches=self.searches(),
             )
 
-    def export(self, path: PathLike, *, query: str | None = None) -> None:
-        """Write records and labels in the format that the suffix names."""
+    def export(self, path: PathLike, *, query: str | None = None, model: Scorer | None = None) -> None:
+        """Write records and labels, and a ``model``'s predictions, in the format that the suffix names."""
         protect_inputs([path], [self.path])
         with self.transaction(write=False):
-            write_rows(*exporting.as_table(lambda: self.records(query)), path)
+            exporting.write_records(*self._to_export(query, model), path)
+
+    def table(self, *, query: str | None = None, model: Scorer | None = None) -> tuple[list[str], Iterator[list[Any]]]:
+        """The header and rows that `export` writes."""
+        return exporting.as_table(*self._to_export(query, model))
+
+    def _to_export(self, query: str | None, model: Scorer | None) -> tuple[exporting.Records, dict[str, str]]:
+        counts = Counter(verdict.names[0] for verdict in self.verdicts().values() if len(verdict.names) == 1)
+        return lambda: model.annotate(self.records(query)) if model else self.records(query), exporting.decisions(
+            counts
+        )
 
 
 def _name(label: str | None) -> str | None:

@@ -47,9 +47,11 @@ def _surname(author: str) -> str:
 
 def merge(stored: Record, new: Record) -> Record:
     """Keep the fullest of each field. NLM's later copy of its own record replaces the earlier whole."""
-    extra = new.extra | stored.extra
     if stored.version and new.version:
-        return replace(new, extra=extra) if new.version >= stored.version else stored
+        return replace(new, id=stored.id, extra=stored.extra | new.extra) if new.version >= stored.version else stored
+    extra = stored.extra | {
+        name: text for name, text in new.extra.items() if len(text) > len(stored.extra.get(name, ""))
+    }
     main, other = (new, stored) if new.version else (stored, new)
     if main.doi and other.doi and main.doi.lower() != other.doi.lower():
         extra["other_doi"] = other.doi

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from medsift.corpus import store
+from medsift.corpus.formats.plaintext import text_files
 from medsift.corpus.formats.table import Choice
 from medsift.corpus.reader import describe_broken, read_entries
 from medsift.corpus.record import Broken, Deletion, Entry
@@ -109,7 +110,7 @@ def _delete(db: sqlite3.Connection, pmid: str, done: Imported) -> None:
 
 def _digest(path: Path) -> str:
     digest = hashlib.sha256()
-    for part in sorted(path.glob("*.[tT][xX][tT]")) if path.is_dir() else [path]:
+    for part in text_files(path) if path.is_dir() else [path]:
         with part.open("rb") as stream:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
     return digest.hexdigest()

@@ -4,33 +4,72 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from medsift.corpus.formats import pubmed_xml, table
+from medsift.corpus.formats import endnote, jsonl, medline, plaintext, pubmed_xml, ris, table, wos
 from medsift.corpus.formats.table import Choice
 from medsift.corpus.record import Broken, Entry, Record
-from medsift.errors import MedsiftError, listed
+from medsift.errors import MedsiftError, UsageError, listed
 from medsift.files import PathLike, decode, head_bytes
+from medsift.tablefile import is_workbook, plain_name
+
+# The marks of each tagged format, tried in order on the start of a file.
+_MARKS = {
+    "medline": re.compile(r"(?m)^PMID- *\d+\s*\n[A-Z]{2,4} *- "),
+    "ris": re.compile(r"(?m)^[ \t]*TY[ \t]{1,2}-(?:[ \t]+\w[\w ]{0,30})?[ \t]*$"),
+    "wos": re.compile(r"(?m)\AFN .*\n+VR |^PT [A-Z]\n+[A-Z][A-Z0-9] "),
+    "jsonl": re.compile(r'\A(?:(?:#|//|```).*\n+)*(?:\[\s*)?\{\s*"'),
+}
+_READERS = {
+    "pubmed-xml": pubmed_xml.read,
+    "endnote": endnote.read,
+    "medline": medline.read,
+    "ris": ris.read,
+    "wos": wos.read,
+    "text": plaintext.read,
+}
+_LONGEST_ABSTRACT = 10_000
 
 
 def file_format(path: Path) -> str:
-    head = head_bytes(path)[: 1 << 16]
-    text = decode(head)[0].replace("\r", "\n").lstrip()
+    if path.is_dir():
+        return "text"
+    if is_workbook(path):
+        return "table"
+    text = decode(head_bytes(path)[: 1 << 16])[0].replace("\r", "\n").lstrip()
     if text.startswith("<"):
         if re.search(r"<(Pubmed(Book)?Article|MedlineCitation)", text):
             return "pubmed-xml"
+        if re.search(r"<records>", text):
+            return "endnote"
         if re.match(r"<[?!]|<html|<xml", text, re.I):
-            raise MedsiftError(f"{path} is XML or HTML, but not PubMed's; export the records again")
-    return "table"
+            raise MedsiftError(f"{path} is XML or HTML, but neither PubMed's nor EndNote's; export it as RIS")
+    # A table's cells could quote a tagged record, but not in its first few lines.
+    for name, mark in _MARKS.items():
+        if (found := mark.search(text)) and not re.search(r'[,;\t]"', text[: found.start()]):
+            return name
+    if re.match(r"(?s)(%.*?\n)?@\w+\{", text):
+        raise MedsiftError(f"{path} is BibTeX, which medsift does not read; export it as RIS")
+    return "text" if path.suffix.lower() in ("", ".txt") and _is_one_abstract(text) else "table"
+
+
+def _is_one_abstract(text: str) -> bool:
+    cells = [cell for line in text.splitlines() for cell in re.split("[,;\t|]", line) if cell.strip()]
+    has_header = any(plain_name(cell) in table.TEXT_COLUMNS for cell in cells[:60]) and "\n" in text.strip()
+    one_record = len(text) < _LONGEST_ABSTRACT and text.count("PMID:") < 2
+    return one_record and not has_header and len(text.split()) > 2 * len(cells)
 
 
 def read_entries(path: Path, choice: Choice) -> Iterator[Entry]:
     """Stream all that a file holds: records, NLM's deletions, and notes of broken records."""
-    if file_format(path) == "pubmed-xml":
-        return pubmed_xml.read(path)
-    return table.read(path, choice)
+    name = file_format(path)
+    if name not in _READERS:
+        return (jsonl if name == "jsonl" else table).read(path, choice)
+    if choice.text or choice.target not in (None, "label"):
+        raise UsageError(f"--text and --target name a table's columns, and {path} is not a table")
+    return _READERS[name](path)
 
 
 def describe_broken(path: Path, broken: list[Broken]) -> str:
-    places = listed((f"line {entry.line} ({entry.reason})" for entry in broken), 20)
+    places = listed((f"{entry.place} ({entry.reason})" for entry in broken), 50)
     return f"{path}: could not read the record at {places}"
 
 

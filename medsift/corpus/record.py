@@ -1,12 +1,14 @@
 """A record, and the tidying of the identifiers in it."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 _PMID = re.compile(r"(?:pmid:?\s*|pubmed\s*|https?://\S*ncbi\.nlm\.nih\.gov/(?:pubmed/)?)?0*([1-9]\d{0,8})/?")
 _GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[,.' \u00a0\u202f]\d{3})+")
 _DOI = re.compile(r"10\.\d{3,9}(?:\.\d+)*/\S+")
+_PLAIN = str.maketrans("\u00a0–—", " --")
 _YEAR = re.compile(r"(?<!\d)(?:1[6-9]|2[01])\d\d(?!\d)")
 
 
@@ -72,7 +74,7 @@ class Deletion:
 class Broken:
     """A record that could not be read, in a file whose other records can."""
 
-    line: int
+    place: str
     reason: str
 
 
@@ -81,7 +83,10 @@ Entry = Record | Deletion | Broken
 
 def clean_pmid(text: str) -> str:
     """The digits of a PMID, also from ``12345.0`` or a PubMed link; empty if it is none."""
-    text = text.strip().lower()
+    text = unicodedata.normalize("NFKC", text).strip().lower()
+    # A spreadsheet's 3.0922926E+07 is whole; its 3.09E+07 has lost digits.
+    if (spelt := re.fullmatch(r"(\d)[.,](\d+)e\+?0?(\d)", text)) and len(spelt[2]) >= int(spelt[3]):
+        text = spelt[1] + spelt[2][: int(spelt[3])]
     text = re.sub(r"\D", "", text) if _GROUPED_DIGITS.fullmatch(text) else re.sub(r"[.,]0+$", "", text)
     found = _PMID.fullmatch(text)
     return found[1] if found else ""
@@ -101,6 +106,13 @@ def clean_label(text: str) -> str:
     """A label as typed, less the ``.0`` that a spreadsheet adds to whole numbers."""
     text = " ".join(text.split())
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+
+
+def plain_tag(line: str) -> str:
+    """A tagged line whose start a word processor has given no-break spaces or a dash, put right."""
+    if line[:6].isascii():
+        return line
+    return re.sub(r"^[A-Z][A-Z0-9]{1,3}\s{0,2}[-–—]?\s", lambda tag: tag[0].translate(_PLAIN), line)
 
 
 def is_retracted(publication_types: tuple[str, ...]) -> bool:

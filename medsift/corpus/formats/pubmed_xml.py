@@ -40,10 +40,12 @@ def read(path: Path) -> Iterator[Entry]:
                 count += 1
                 yield entry
     except etree.XMLSyntaxError as error:
-        cause = re.sub(r",? line \d+.*", "", error.msg, flags=re.S)
-        raise MedsiftError(
-            f"{path} is cut off or damaged after {count:,} records ({cause}); download it again"
-        ) from None
+        raise damaged(path, count, error) from None
+
+
+def damaged(path: Path, count: int, error: etree.XMLSyntaxError) -> MedsiftError:
+    cause = re.sub(r",? line \d+.*", "", error.msg or "", flags=re.S).strip()
+    return MedsiftError(f"{path} is cut off or damaged after {count:,} records ({cause}); download it again")
 
 
 def entries(root: Element) -> Iterator[Entry]:
@@ -94,7 +96,7 @@ def text_of(element: Element) -> str:
         text = "".join(pieces)
     else:
         text = element.text or ""
-    return " ".join(text.split()) if "\n" in text else text.strip()
+    return " ".join(text.split()) if "\n" in text or "\r" in text else text.strip()
 
 
 def _gather(element: Element, pieces: list[str]) -> None:
@@ -138,20 +140,28 @@ def _record(element: Element) -> Record:
         record.authors = _authors(authors)
     if (headings := found.get("MeshHeadingList")) is not None:
         record.mesh = tuple([text_of(name) for name in headings.iter("DescriptorName")])
+    record.extra = {name: text for tag, name in _PLACE.items() if tag in found and (text := found[tag].text)}
     record.retracted = record.retracted or is_retracted(record.publication_types)
     return record
 
 
-_CONTAINERS = frozenset(
-    "MedlineCitation Article Journal JournalIssue PubmedData BookDocument PubmedBookData Book "
-    "PublicationTypeList".split()
-)
-_SINGLE = frozenset(
-    "PMID ArticleTitle VernacularTitle BookTitle Title Abstract PubDate ArticleDate AuthorList MeshHeadingList".split()
-)
-_REPEATED = frozenset(
-    "PublicationType ELocationID ArticleIdList KeywordList CommentsCorrectionsList OtherAbstract".split()
-)
+_PLACE = {"Volume": "volume", "Issue": "issue", "MedlinePgn": "pages"}
+_CONTAINERS = {
+    *("MedlineCitation", "Article", "Journal", "JournalIssue", "Pagination", "PublicationTypeList", "PubmedData"),
+    *("BookDocument", "PubmedBookData", "Book"),
+}
+_SINGLE = {
+    *("PMID", "ArticleTitle", "VernacularTitle", "BookTitle", "Title", "Abstract", "PubDate", "ArticleDate"),
+    *("AuthorList", "MeshHeadingList", *_PLACE),
+}
+_REPEATED = {
+    "PublicationType",
+    "ELocationID",
+    "ArticleIdList",
+    "KeywordList",
+    "CommentsCorrectionsList",
+    "OtherAbstract",
+}
 _WANTED = _CONTAINERS | _SINGLE | _REPEATED
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from medsift.corpus.formats.notes import pmid_in, split_decisions
 from medsift.corpus.record import (
     Entry,
     Record,
@@ -16,7 +17,7 @@ from medsift.corpus.record import (
     is_retracted,
 )
 from medsift.errors import MedsiftError, listed, suggestion
-from medsift.tablefile import LABEL_COLUMNS, MISSING, find_column, plain_name, read_layout, read_rows
+from medsift.tablefile import LABEL_COLUMNS, MISSING, find_column, is_footer, plain_name, read_layout, read_rows
 
 # Each field's column names as `plain_name` gives them, the preferred first.
 ALIASES = {
@@ -37,7 +38,12 @@ ALIASES = {
     "retracted": ["retracted", "isretracted"],
     "id": ["id", "recordid"],
     "label": LABEL_COLUMNS,
+    "conflict": ["conflictinglabels"],
 }
+TEXT_COLUMNS = {*ALIASES["title"], *ALIASES["abstract"]}
+CONTINUED = " (continued)"
+"""Ends the name of a column that holds what did not fit a workbook's cell."""
+
 _NO_ABSTRACT = {"[no abstract available]", "no abstract available", "no abstract available.", *MISSING}
 
 
@@ -83,8 +89,23 @@ class RowReader:
         used = {position for field, position in self.fields.items() if field != "group"}
         self.others = [(name, at) for at, name in enumerate(header) if at not in used and name]
         self.group = choice.group
+        self.notes = [name for name, _ in self.others if plain_name(name) in ("notes", "extra")]
+        self.continued = [
+            (at, header.index(base))
+            for name, at in self.others
+            if name.endswith(CONTINUED) and (base := name.partition(CONTINUED)[0]) in header
+        ]
+        # `export` works "included" out from the label.
+        derived = {"included"} if "conflict" in self.fields else set()
+        self.others = [(name, at) for name, at in self.others if name not in derived and at not in dict(self.continued)]
+        # In ASReview's older files, -1 in "included" means not seen.
+        self.no_label = MISSING | (
+            {"-1"} if "label" in self.fields and header[self.fields["label"]] == "included" else set()
+        )
 
-    def record(self, cells: Sequence[str]) -> Record:
+    def record(self, cells: list[str]) -> Record:
+        for position, start in self.continued:
+            cells[start] += cells[position]
         get = {field: cells[position] for field, position in self.fields.items()}.get
         abstract, label = get("abstract", ""), clean_label(get("label", ""))
         record = Record(
@@ -94,11 +115,11 @@ class RowReader:
             abstract="" if len(abstract) < 30 and abstract.lower() in _NO_ABSTRACT else abstract,
             year=clean_year(re.sub(r"^(\d)[,. ](\d{3})$", r"\1\2", year)) if (year := get("year")) else None,
             journal=get("journal", ""),
-            authors=split_list(get("authors", "")),
+            authors=_authors(get("authors", "")),
             mesh=tuple(dict.fromkeys(map(descriptor, split_list(get("mesh", ""))))),
             publication_types=split_list(get("publication_types", "")),
             keywords=split_list(get("keywords", "")),
-            labels=() if label.lower() in MISSING else (label,),
+            labels=split_list(get("conflict", "")) if label.lower() in self.no_label else (label,),
             id=get("id", ""),
             extra={name: cells[position] for name, position in self.others if cells[position]},
         )
@@ -106,6 +127,13 @@ class RowReader:
             record.sections = read_sections(sections)
         flagged = get("retracted", "").lower() in ("true", "yes", "1")
         record.retracted = flagged or is_retracted(record.publication_types)
+        if not record.pmid and pmid and pmid.lower() not in MISSING | {"0"}:
+            record.extra["pmid_as_written"] = pmid
+        for name in self.notes:
+            decisions, _ = split_decisions(notes := record.extra.get(name, ""))
+            record.pmid = record.pmid or pmid_in(notes)
+            if "label" not in self.fields:
+                record.labels = record.labels or decisions
         if self.group:
             record.extra[self.group] = get("group", "")
         return record
@@ -116,6 +144,17 @@ def split_list(text: str) -> tuple[str, ...]:
         return ()
     separator = next((mark for mark in "\n;|" if mark in text), "\n")
     return tuple(filter(None, map(str.strip, text.split(separator))))
+
+
+def _authors(text: str) -> tuple[str, ...]:
+    names = split_list(text)
+    if len(names) == 1 and "\n" not in text:
+        # Rayyan joins "Smith, J." with "and"; PubMed and Embase join "Smith J" with commas.
+        if re.fullmatch(r"[^,]+,[^,]+? and [^,]+,.+", text):
+            return tuple(text.split(" and "))
+        if re.match(r"[^,]+ [A-Z][A-Z.-]{0,7}, [^,]+ [A-Z][A-Z.-]{0,7}(,|$)", text):
+            return tuple(text.split(", "))
+    return names
 
 
 def descriptor(heading: str) -> str:
@@ -137,9 +176,10 @@ def read(path: Path, choice: Choice) -> Iterator[Entry]:
     for line, cells in read_rows(path, layout):
         record = reader.record(cells)
         pmid = cells[reader.fields["pmid"]] if "pmid" in reader.fields else ""
-        if re.fullmatch(r"\d[.,]?\d*e\+?\d+", pmid, re.I):
+        if not record.pmid and re.fullmatch(r"\d[.,]?\d*e\+?\d+", pmid, re.I):
             raise MedsiftError(
                 f"{path}, line {line}: a spreadsheet has rounded the PMID to {pmid}; "
                 "format that column as text and save again"
             )
-        yield record
+        if record.title or record.abstract or record.pmid or record.doi or not is_footer(cells, bool(record.id)):
+            yield record
