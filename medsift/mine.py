@@ -1,4 +1,4 @@
-"""The main job: from a disease's name to a corpus, a classifier, its top terms and a report."""
+"""The main job: from a disease's name to a corpus, a classifier, its top risk factors and a report."""
 
 import random
 import re
@@ -27,7 +27,8 @@ from medsift.corpus.reader import describe_broken, read_entries
 from medsift.corpus.record import Broken, Deletion, Entry, Record
 from medsift.dataset import Columns, load_dataset, stream_records
 from medsift.errors import MedsiftError, UsageError, listed, missing_extra
-from medsift.files import PathLike, protect_inputs, whole_file
+from medsift.factors.search import find_factors
+from medsift.files import PathLike, check_readable, protect_inputs, whole_file
 from medsift.output import write_frame
 from medsift.progress import Progress, silent
 from medsift.report.mining import Mined, write_mining_report
@@ -35,7 +36,8 @@ from medsift.textproc.stopwords import STOP_WORDS
 
 RISK_QUERY = '"risk factor*"[tiab] OR "Risk Factors"[mh]'
 SAMPLE = 10_000
-_OUTPUTS = ("corpus.db", "model.medsift", "terms.csv", "report.html")
+_TABLES = [f"{name}.{suffix}" for name in ("terms", "factors", "evidence") for suffix in ("csv", "xlsx")]
+_OUTPUTS = ("corpus.db", "model.medsift", "report.html", *_TABLES)
 _FOLDS = 5
 _TELLING_AUC = 0.6
 
@@ -49,6 +51,8 @@ def mine(
     risk_query: str | None = None,
     also: Iterable[str] = (),
     false_friends: Iterable[str] = (),
+    vocabulary: PathLike | None = None,
+    reference: PathLike | None = None,
     offline: bool = False,
     seed: int = 0,
     jobs: int | None = None,
@@ -60,7 +64,9 @@ def mine(
     query.parse(risk_query)
     if offline and paths:
         raise UsageError("--offline applies to PubMed, and --from does not use it")
-    protect_inputs([folder / name for name in _OUTPUTS], paths)
+    protect_inputs([folder / name for name in _OUTPUTS], [*paths, vocabulary, reference])
+    for path in filter(None, (vocabulary, reference)):
+        check_readable(Path(path))
     mined = Mined(named, risk_query, [path.name for path in paths], seed)
     settings = {"names": [*named.names], "not": [*named.false_friends], "limit": limit, "seed": seed}
     with _own_corpus(folder / "corpus.db", settings | {"from": mined.sources}) as corpus:
@@ -75,11 +81,14 @@ def mine(
         mined.best = max(mined.evaluations[1:], key=lambda result: result.metrics["average_precision"].value)
         model = train(data, select=mined.best.recipe.select, **shared)
         terms = rank(data, mined.best.recipe.select, **shared)
+        mined.factors = find_factors(corpus, vocabulary=vocabulary, reference=reference, progress=progress)
     mined.terms = terms[terms["points_to"] == "risk"]
     mined.phrases = _matched_phrases(named, mined.records)
-    mined.notes += mined.best.warnings + _confounders(mined.records)
+    mined.notes += mined.factors.notes + mined.best.warnings + _confounders(mined.records)
     model.save(folder / "model.medsift")
-    write_frame(mined.terms, folder / "terms.csv")
+    for name, table in (("terms", mined.terms), ("factors", mined.factors.table), ("evidence", mined.factors.evidence)):
+        write_frame(table, folder / f"{name}.csv")
+        write_frame(table, folder / f"{name}.xlsx")
     write_mining_report(mined, folder)
     return mined
 

@@ -65,3 +65,6 @@ def test_no_hits(run, papers):
 def test_demo(run):
     run("demo", "-o", "out")
     assert "hypertension" in list(pd.read_csv("out/terms.csv")["feature"][:10])
+    assert pd.read_csv("out/factors.csv")["factor"][0] == "hypertension"
+    assert run("factors", "out/corpus.db").stdout == Path("out/factors.csv").read_text(encoding="utf-8")
+    assert {"factors.svg", "factors.png", "roc.png"} <= {path.name for path in Path("out/figures").iterdir()}

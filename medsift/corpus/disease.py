@@ -7,6 +7,9 @@ from functools import cached_property
 from medsift.corpus.record import Record
 from medsift.errors import UsageError
 
+_Pattern = tuple[str, re.Pattern[str]]
+"""Letters that every match holds, which are far quicker to look for, and the pattern."""
+
 
 def phrase_pattern(phrase: str) -> str:
     """A regular expression for a phrase in lower-case text: plural or not, hyphenated, British or American."""
@@ -30,22 +33,24 @@ class Disease:
     false_friends: tuple[str, ...] = ()
 
     @cached_property
-    def _patterns(self) -> tuple[list[re.Pattern[str]], list[re.Pattern[str]]]:
-        # One pattern a name lets the engine scan for its first letters, which is several times faster.
-        names, others = (
-            [re.compile(phrase_pattern(name)) for name in group] for group in (self.names, self.false_friends)
-        )
-        return names, others
+    def _patterns(self) -> tuple[list[_Pattern], list[_Pattern]]:
+        return list(map(_compiled, self.names)), list(map(_compiled, self.false_friends))
+
+    @cached_property
+    def _letters(self) -> set[str]:
+        return {letters for letters, _ in self._patterns[0]}
 
     def spans(self, lower: str) -> list[tuple[int, int]]:
         """Where lower-case text names the disease."""
+        if not any(map(lower.__contains__, self._letters)):
+            return []
         found = _spans(self._patterns[0], lower)
         false = _spans(self._patterns[1], lower) if found else []
         return sorted(span for span in found if not any(start < span[1] and span[0] < end for start, end in false))
 
     def is_in(self, record: Record) -> bool:
         return bool(self.spans(record.text.lower())) or any(
-            name.fullmatch(heading.lower()) for heading in record.mesh for name in self._patterns[0]
+            name.fullmatch(heading.lower()) for heading in record.mesh for _, name in self._patterns[0]
         )
 
     def only_falsely_in(self, record: Record) -> bool:
@@ -59,6 +64,12 @@ class Disease:
         return plain[0] if len(plain) == 1 else " OR ".join(f"({name})" for name in plain)
 
 
-def _spans(patterns: list[re.Pattern[str]], lower: str) -> list[tuple[int, int]]:
-    found = (match.span() for pattern in patterns for match in pattern.finditer(lower))
+def _compiled(name: str) -> _Pattern:
+    pattern = phrase_pattern(name)
+    letters = re.sub(r"\(\?:.*?\)\?|\[.*?\][?+]|\w\?|\\\w\*?", " ", pattern).split()
+    return max(letters, key=len, default=""), re.compile(pattern)
+
+
+def _spans(patterns: list[_Pattern], lower: str) -> list[tuple[int, int]]:
+    found = (match.span() for letters, pattern in patterns if letters in lower for match in pattern.finditer(lower))
     return [(start, end) for start, end in found if not lower[start - 1 : start].isalpha()]

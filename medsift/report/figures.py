@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,7 @@ def _styled() -> Iterator[None]:
 class Picture:
     figure: Figure
 
+    @cached_property
     def svg(self) -> str:
         stream = io.StringIO()
         with _styled():
@@ -51,20 +53,20 @@ class Picture:
         return stream.getvalue()[stream.getvalue().index("<svg") :]
 
     def __html__(self) -> Markup:
-        return Markup(self.svg())
+        return Markup(self.svg)
 
     def save(self, stem: Path) -> None:
         """Write ``stem.svg`` and ``stem.png``."""
         with whole_file(stem.with_suffix(".svg")) as draft:
-            draft.write_text(self.svg(), encoding="utf-8")
+            draft.write_text(self.svg, encoding="utf-8")
         with whole_file(stem.with_suffix(".png")) as draft, _styled():
-            self.figure.savefig(draft, dpi=200, pil_kwargs={"compress_level": 3})
+            self.figure.savefig(draft, dpi=150, pil_kwargs={"compress_level": 3})
 
 
 @contextmanager
-def drawing(width: float, height: float) -> Iterator[tuple[Picture, Axes]]:
+def drawing(width: float, height: float, layout: Any = "constrained") -> Iterator[tuple[Picture, Axes]]:
     with _styled():
-        figure = Figure((width, height), layout="constrained")
+        figure = Figure((width, height), layout=layout)
         yield Picture(figure), figure.add_subplot()
 
 

@@ -1,5 +1,6 @@
 """What `mine` found, as a summary and as a report."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
@@ -12,7 +13,9 @@ from medsift.corpus.disease import Disease
 from medsift.corpus.fetching import Fetched
 from medsift.corpus.record import Record
 from medsift.errors import listed
+from medsift.factors.table import Factors
 from medsift.report.evaluation import curves
+from medsift.report.factors import details, ranked_chart, year_chart
 from medsift.report.figures import bar_chart
 from medsift.report.page import write_page
 
@@ -37,6 +40,7 @@ class Mined:
     evaluations: list[Evaluation] = field(default_factory=list)
     best: Evaluation = field(init=False)
     terms: pd.DataFrame = field(init=False)
+    factors: Factors = field(init=False)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -61,10 +65,27 @@ class Mined:
             f"Agreement with the risk query ({self.best.recipe.select}): AUC {metrics['auc']}, "
             f"F1 {metrics['f1']}{unmasked}.",
             f"Top terms: {listed(self.terms['feature'][:10], 10)}",
+            "Top risk factors (papers that raise / lower / are mixed / find no clear association; background claims):",
+            *(
+                f"  {row.rank:>2}{'=' if row.tied else ' '} {row.factor}: {row.raised} / {row.lowered} / {row.mixed} / "
+                f"{row.no_clear_association}; {row.background}"
+                for row in self.factors.table[:10].itertuples()
+            ),
         ]
 
 
 def write_mining_report(mined: Mined, folder: Path) -> None:
-    top = mined.terms[:25]
-    terms = bar_chart(list(top["feature"]), list(top["score"]), RANKERS[mined.best.recipe.select])
-    write_page("mining.html", folder / "report.html", mined=mined, terms=terms, curves=curves(mined.evaluations))
+    """Write report.html, and each of its figures into the folder ``figures``."""
+    top, sections, lines = mined.terms[:25], details(mined.factors), curves(mined.evaluations)
+    pictures = {
+        "factors": ranked_chart(mined.factors.table) if sections else None,
+        "years": year_chart(record.year for record in mined.records),
+        "terms": bar_chart(list(top["feature"]), list(top["score"]), RANKERS[mined.best.recipe.select]),
+    }
+    write_page("mining.html", folder / "report.html", mined=mined, pictures=pictures, sections=sections, curves=lines)
+    for earlier in (folder / "figures").glob("forest-[0-9][0-9]-*.[sp][vn]g"):
+        earlier.unlink()
+    forests = {f"forest-{at:02}-{section.row.factor[:40]}": section.forest for at, section in enumerate(sections, 1)}
+    for name, picture in (pictures | lines | forests).items():
+        if picture:
+            picture.save(folder / "figures" / re.sub(r"[^a-z0-9]+", "-", name.lower()))
