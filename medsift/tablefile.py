@@ -186,7 +186,7 @@ def _workbook_rows(path: Path) -> Iterator[Row]:
         with path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name) for name in names]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise MedsiftError(f"{path} is not a readable workbook ({error}); save it again as XLSX") from None
     # A cover sheet or notes are one column or a few cells; two real tables would be a guess.

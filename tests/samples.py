@@ -4,6 +4,9 @@ import csv
 import random
 from xml.sax.saxutils import escape
 
+import numpy as np
+import pandas as pd
+
 COMMON = "patients study hospital cohort years analysis clinical data group care followed measured adults".split()
 TOPICS = {
     "risk": "hypertension smoking diabetes obesity incidence cholesterol alcohol".split(),
@@ -52,3 +55,19 @@ def article(pmid, title="A title", abstract="", *, year=2020, mesh=(), types=(),
 
 def article_set(*articles, prolog=""):
     return f'<?xml version="1.0" ?>\n{prolog}<PubmedArticleSet>\n{"".join(articles)}</PubmedArticleSet>'
+
+
+def patients(count=120, classes=2, seed=0):
+    """Two columns that tell the class, two of noise, and a category."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(count) % classes
+    return pd.DataFrame(
+        {
+            "age": (50 + 12 * y + rng.normal(0, 6, count)).round(1),
+            "pressure": (120 + 20 * (y == 1) + rng.normal(0, 12, count)).round(2),
+            "noise": rng.normal(size=count).round(2),
+            "static": rng.normal(size=count).round(2),
+            "ward": rng.choice(["north", "south", "east"], count),
+            "label": np.array(["no", "yes", "maybe"])[y],
+        }
+    )

@@ -18,8 +18,8 @@ from medsift.classes import Classes
 from medsift.classify import evaluate, train
 from medsift.classify.calibration import best_f1_threshold
 from medsift.classify.metrics import Predictions
-from medsift.classify.svm import fit_svm
 from medsift.folds import make_splits
+from medsift.learners.svm import fit_svm
 from tests import samples
 
 

@@ -4,10 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-
-def softmax(scores: np.ndarray) -> np.ndarray:
-    raised = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return raised / raised.sum(axis=1, keepdims=True)
+from medsift.learners.predictors import softmax
 
 
 def log_loss(probabilities: np.ndarray, y: np.ndarray) -> float:
@@ -25,7 +22,8 @@ class Calibration:
         return softmax(self.slope * scores + self.offsets)
 
 
-def calibrate(scores: np.ndarray, y: np.ndarray) -> Calibration:
+def calibrate(scores: np.ndarray, y: np.ndarray, offsets: bool) -> Calibration:
+    """Among many classes, ``offsets`` would undo an SVM's class weights and cost accuracy."""
     from scipy.optimize import minimize
 
     rows, classes = scores.shape
@@ -43,8 +41,7 @@ def calibrate(scores: np.ndarray, y: np.ndarray) -> Calibration:
         return -(targets * np.log(probabilities.clip(1e-300))).sum() / rows, slopes
 
     # The slope stays positive, so that noise in inner folds cannot turn a model upside down.
-    # Beyond two classes, offsets would undo the class weights and cost accuracy.
-    bounds = [(1e-3, None)] + [(None, None) if classes == 2 else (0, 0)] * classes
+    bounds = [(1e-3, None)] + [(None, None) if offsets else (0, 0)] * classes
     best = minimize(loss, np.append(1.0, np.zeros(classes)), jac=True, method="L-BFGS-B", bounds=bounds).x
     return Calibration(float(best[0] / unit), best[1:])
 
@@ -56,3 +53,9 @@ def best_f1_threshold(probabilities: np.ndarray, positive: np.ndarray) -> float:
     f1 = 2 * np.cumsum(positive[order]) / (np.arange(1, len(order) + 1) + positive.sum())
     best = int(np.argmax(np.where(ranked[:-1] > ranked[1:], f1, 0)))
     return float((ranked[best] + ranked[best + 1]) / 2)
+
+
+def sensitive_threshold(probabilities: np.ndarray, positive: np.ndarray, sensitivity: float) -> float:
+    """The highest threshold that a new case can be expected to pass at the wanted rate."""
+    cases = np.sort(probabilities[positive])
+    return float(cases[max(0, int((1 - sensitivity) * (len(cases) + 1) + 1e-9) - 1)])

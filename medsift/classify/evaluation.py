@@ -4,17 +4,22 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from medsift.classes import Classes
 from medsift.classify.features import make_source
+from medsift.classify.fitting import Job, fit
+from medsift.classify.giveaways import giveaway_warnings
+from medsift.classify.importance import permutation_importance
 from medsift.classify.metrics import Estimate, Predictions, estimates
 from medsift.classify.recipes import Recipe, make_recipes
-from medsift.classify.training import Job, fit, masking_note, require_examples
-from medsift.dataset import Data, Dataset, load_dataset
+from medsift.classify.training import masking_note, require_examples
+from medsift.dataset import Data, Dataset, load_like, load_with_options
 from medsift.errors import MedsiftError, UsageError
 from medsift.folds import Split, make_splits
 from medsift.parallel import on_threads
@@ -30,6 +35,7 @@ class FoldResult:
     threshold: float | None
     selected: list[str] | None
     notes: list[str]
+    importance: dict[str, float]
 
 
 @dataclass
@@ -73,6 +79,13 @@ class Evaluation:
         """For each column that a fold selected, the share of folds that did."""
         counts = Counter(name for fold in self.folds for name in fold.selected or ())
         return {name: count / len(self.folds) for name, count in counts.most_common()}
+
+    def importance(self) -> dict[str, float]:
+        """For each column, the mean rise in held-out log loss when it is shuffled."""
+        totals: Counter[str] = Counter()
+        for fold in self.folds:
+            totals.update(fold.importance)
+        return {name: total / len(self.folds) for name, total in totals.most_common()}
 
     def to_dict(self) -> dict[str, Any]:
         """What ``evaluate --json`` prints."""
@@ -134,15 +147,16 @@ class Trial:
     jobs: int | None
     progress: Progress
 
-    def run(self, recipe: Recipe) -> tuple[Predictions, list[FoldResult]]:
+    def run(self, recipe: Recipe, importance: bool = False) -> tuple[Predictions, list[FoldResult]]:
         source = make_source(self.data, recipe, self.jobs)
         job = Job(recipe, source, self.classes, self.y, self.data.group_numbers(), self.seed)
         inner_jobs = self.jobs if len(self.splits) == 1 else 1
         folds: list[FoldResult] = []
         self.progress(f"Evaluating {recipe}", 0, len(self.splits))
-        for result in on_threads(lambda split: _run_fold(job, split, inner_jobs), self.splits, self.jobs):
-            folds.append(result)
-            self.progress(f"Evaluating {recipe}", len(folds), len(self.splits))
+        with threadpool_limits(1):
+            for result in on_threads(partial(_run_fold, job, inner_jobs, importance), self.splits, self.jobs):
+                folds.append(result)
+                self.progress(f"Evaluating {recipe}", len(folds), len(self.splits))
         predicted = np.concatenate([fold.predicted for fold in folds])
         return self._predictions(predicted, np.vstack([fold.probabilities for fold in folds])), folds
 
@@ -160,12 +174,16 @@ class Trial:
         return Predictions(self.y[rows], predicted[order], probabilities[order], units, self.classes.positive)
 
 
-def _run_fold(job: Job, split: Split, jobs: int | None) -> FoldResult:
+def _run_fold(job: Job, jobs: int | None, importance: bool, split: Split) -> FoldResult:
     fitted = fit(job, split[0], jobs)
-    classifier = fitted.classifier
-    probabilities = classifier.probabilities(fitted.view.matrix(split[1]))
-    selected = None if classifier.columns is None else fitted.view.names(classifier.columns)
-    return FoldResult(probabilities, classifier.decide(probabilities), classifier.threshold, selected, fitted.notes)
+    classifier, X = fitted.classifier, fitted.view.matrix(split[1])
+    probabilities = classifier.probabilities(X)
+    selecting = classifier.columns is not None and job.recipe.select != "none"
+    selected = fitted.view.names(classifier.columns) if selecting else None  # type: ignore[arg-type]
+    shuffled = permutation_importance(job, fitted, split) if importance else {}
+    return FoldResult(
+        probabilities, classifier.decide(probabilities), classifier.threshold, selected, fitted.notes, shuffled
+    )
 
 
 def evaluate(
@@ -175,6 +193,7 @@ def evaluate(
     test: Data | None = None,
     folds: int | None = None,
     repeats: int | None = None,
+    importance: bool = False,
     positive: str | None = None,
     seed: int = 0,
     jobs: int | None = None,
@@ -183,24 +202,34 @@ def evaluate(
 ) -> list[Evaluation]:
     """Score recipes by stratified cross-validation (five folds, once), or on ``test``.
 
-    ``options`` set the fields of `Recipe`; comma-separated values compare recipes on the same folds.
+    ``options`` are the fields of `Recipe` and `Columns`; comma-separated values compare recipes on the same
+    folds. ``importance`` also measures how much each column matters, for the report.
     """
-    recipes = make_recipes(recipe, **options)
-    dataset = load_dataset(data).labelled()
+    dataset = load_with_options(data, options).labelled()
+    recipes = [each.for_data(dataset) for each in make_recipes(recipe, **options)]
     classes = Classes.of(dataset.labels, positive)
+    giveaways = giveaway_warnings(dataset, classes.numbers(dataset.labels))
     if test is None:
         splits, design = _cross_validation(dataset, classes, folds or 5, repeats or 1, seed)
     elif folds or repeats:
         raise UsageError("--folds and --repeats do not apply with --test")
     else:
-        dataset, splits, design = _with_test(dataset, load_dataset(test).labelled(), classes)
+        dataset, splits, design = _with_test(dataset, load_like(test, dataset).labelled(), classes)
     trial = Trial(dataset, classes, classes.numbers(dataset.labels), splits, design, seed, jobs, progress)
-    baselines = {"majority class": estimates(trial.majority().resampled(seed))}
+    plain = Recipe(model="logistic", threshold=0.5, mask=recipes[0].mask)
+    plain = replace(plain, ngrams=1, min_df=2, title_weight=0.0) if dataset.kind == "documents" else plain
+    simple = {"logistic regression": trial.run(plain.for_data(dataset))[0], "majority class": trial.majority()}
+    baselines = {name: estimates(predictions.resampled(seed)) for name, predictions in simple.items()}
     results, first = [], None
-    for chosen in [each.for_data(dataset) for each in recipes]:
-        predictions, fold_results = trial.run(chosen)
+    for chosen in recipes:
+        predictions, fold_results = trial.run(chosen, importance)
         resampled = predictions.resampled(seed)
-        notes = [*dataset.notes, *masking_note(chosen), *(note for fold in fold_results for note in fold.notes)]
+        notes = [
+            *giveaways,
+            *dataset.notes,
+            *masking_note(chosen),
+            *(note for fold in fold_results for note in fold.notes),
+        ]
         result = Evaluation(
             chosen, design, classes, estimates(resampled), predictions, fold_results, list(dict.fromkeys(notes))
         )

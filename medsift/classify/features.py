@@ -14,7 +14,10 @@ import pandas as pd
 from medsift.classify.recipes import Recipe
 from medsift.corpus.record import Record
 from medsift.dataset import Columns, Data, Dataset, load_dataset, stream_records
-from medsift.selection.scores import Matrix
+from medsift.errors import MedsiftError
+from medsift.learners.task import Matrix
+from medsift.tabular.columns import Column, read_columns, require_column
+from medsift.tabular.encoding import Encoder, fit_encoder
 from medsift.textproc.matrixfile import TermMatrix
 from medsift.textproc.stems import TextSettings
 from medsift.textproc.terms import Vocabulary, count_terms
@@ -101,8 +104,49 @@ class TextView:
         return TextFeatures(self.source.vocabulary.take(np.flatnonzero(self.places >= 0)), self.weights)
 
 
+@dataclass
+class TableFeatures:
+    columns: list[Column]
+    encoder: Encoder
+
+    def transform(self, rows: Any) -> Matrix:
+        return self.encoder.apply(read_columns(rows, self.columns))
+
+    def blank_row(self) -> dict[str, None]:
+        return dict.fromkeys(column.name for column in self.columns)
+
+
+@dataclass
+class TableSource:
+    rows: pd.DataFrame
+    columns: list[Column]
+    recipe: Recipe
+
+    def fit(self, rows: np.ndarray) -> "TableView":
+        return TableView(self, fit_encoder(self.rows.iloc[rows], str(self.recipe.impute), str(self.recipe.scale)))
+
+
+@dataclass
+class TableView:
+    source: TableSource
+    encoder: Encoder
+
+    def matrix(self, rows: np.ndarray) -> Matrix:
+        return self.encoder.apply(self.source.rows.iloc[rows])
+
+    def names(self, columns: np.ndarray) -> list[str]:
+        return np.array(self.encoder.names(), object)[columns].tolist()
+
+    def features(self) -> TableFeatures:
+        used = set(self.encoder.sources())
+        return TableFeatures([column for column in self.source.columns if column.name in used], self.encoder)
+
+
 def make_source(data: Dataset, recipe: Recipe, jobs: int | None = None) -> Source:
-    return TextSource(data.rows, recipe, jobs)
+    if data.kind == "documents":
+        return TextSource(data.rows, recipe, jobs)
+    names = [require_column(name, data.rows, "--columns") for name in recipe.columns or data.rows.columns]
+    return TableSource(data.rows[list(dict.fromkeys(names))], data.columns, recipe)
 
 
 def _texts(rows: Any) -> list[str]:
@@ -129,6 +173,8 @@ def term_matrix(
 ) -> TermMatrix:
     """The document-term matrix of DATA, with its ids and labels; its ``save`` writes a file."""
     dataset = load_dataset(data)
+    if dataset.kind != "documents":
+        raise MedsiftError("the data has no title or abstract column; name the column that holds the text with --text")
     recipe = Recipe(
         ngrams=ngrams,
         weighting=weighting,

@@ -11,31 +11,40 @@ import pandas as pd
 
 from medsift.classes import Classes
 from medsift.classify.calibration import Calibration
+from medsift.classify.combining import Mean, Stack
 from medsift.classify.features import Features
-from medsift.classify.predictors import Predictor
 from medsift.corpus.exporting import decisions, write_records
 from medsift.corpus.record import Record
 from medsift.dataset import Columns, Data, record_id, stream_records
-from medsift.errors import MedsiftError
+from medsift.dataset.tables import row_ids, table_frame
+from medsift.errors import MedsiftError, UsageError
 from medsift.files import PathLike
+from medsift.learners.predictors import Predictor
+from medsift.learners.task import Matrix
 from medsift.progress import Progress, silent
-from medsift.selection.scores import Matrix
 
 _BATCH = 16_384
 
 
 @dataclass
+class Member:
+    predictor: Predictor
+    calibration: Calibration
+
+
+@dataclass
 class Classifier:
-    """All of a model that follows its features: the selected columns, the fit and the decision."""
+    """All of a model that follows its features: the selected columns, the fits and the decision."""
 
     classes: Classes
     columns: np.ndarray | None
-    predictor: Predictor
-    calibration: Calibration
+    members: list[Member]
+    combiner: Mean | Stack
     threshold: float | None
 
     def probabilities(self, X: Matrix) -> np.ndarray:
-        return self.calibration.apply(self.predictor.scores(X if self.columns is None else X[:, self.columns]))
+        X = X if self.columns is None else X[:, self.columns]
+        return self.combiner.combine([member.calibration.apply(member.predictor.scores(X)) for member in self.members])
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
         """Class numbers: by the threshold for two classes, else the likeliest."""
@@ -78,7 +87,7 @@ class Model:
         counts = ", ".join(f"{name} {count:,}" for name, count in self.counts.items())
         text = f"Trained {self.recipe['model']} on {sum(self.counts.values()):,} rows ({counts})."
         if self.classifier.columns is not None:
-            text += f" {self.recipe['select']} kept {len(self.classifier.columns):,} columns."
+            text += f" Selection kept {len(self.classifier.columns):,} columns."
         if self.positive is not None:
             text += f" Positive class: {self.positive}, at a threshold of {self.threshold:.3f}."
         return text
@@ -95,6 +104,11 @@ class Model:
 
     def classify_in_batches(self, data: Data, *, progress: Progress = silent, **columns: Any) -> Iterator[pd.DataFrame]:
         """As `classify`, in pieces, so that memory does not grow with the input."""
+        if self.kind == "table":
+            Columns(**columns).refuse("a model of a table", "text")
+            frame = table_frame(data, Columns())
+            yield self._results(row_ids(frame), frame)
+            return
         records, done = stream_records(data, Columns(**columns)), 0
         while batch := list(islice(records, _BATCH)):
             frame = self._results([record_id(record, row) for row, record in enumerate(batch, done)], batch)
@@ -108,6 +122,8 @@ class Model:
 
     def annotate(self, records: Iterable[Record]) -> Iterator[Record]:
         """The records, with ``predicted`` and ``p_<class>`` among their ``extra`` fields."""
+        if self.kind != "documents":
+            raise UsageError("this model scores measurements, not records; write its results as a table")
         records = iter(records)
         while batch := list(islice(records, _BATCH)):
             results = self._results(None, batch).drop(columns="id").astype(str).to_dict("records")

@@ -12,12 +12,16 @@ import numpy as np
 
 from medsift import __version__
 from medsift.classes import Classes
-from medsift.classify import predictors
 from medsift.classify.calibration import Calibration
-from medsift.classify.features import TextFeatures
-from medsift.classify.model import Classifier, Model
+from medsift.classify.combining import Mean, Stack
+from medsift.classify.features import TableFeatures, TextFeatures
+from medsift.classify.model import Classifier, Member, Model
 from medsift.errors import MedsiftError
 from medsift.files import PathLike, check_readable, check_unpacked_size, whole_file
+from medsift.learners import predictors
+from medsift.learners.trees import Trees
+from medsift.tabular.columns import Column
+from medsift.tabular.encoding import Encoder
 from medsift.textproc.stems import TextSettings
 from medsift.textproc.terms import Vocabulary
 from medsift.textproc.weights import TermWeights
@@ -28,8 +32,10 @@ FORMAT_VERSION = 1
 _PARTS: dict[str, Any] = {
     part.__name__: part
     for part in (
-        *(Model, Classifier, Classes, Calibration, predictors.Linear),
-        *(TextFeatures, Vocabulary, TextSettings, TermWeights),
+        *(Model, Classifier, Classes, Member, Calibration, Mean, Stack, Trees),
+        *(predictors.Linear, predictors.Gaussian, predictors.Neighbours, predictors.Kernel),
+        *(predictors.Network, predictors.Average),
+        *(TextFeatures, Vocabulary, TextSettings, TermWeights, TableFeatures, Column, Encoder),
     )
 }
 
@@ -40,7 +46,7 @@ def save_model(model: Model, path: PathLike) -> None:
     files["model.json"] = json.dumps(description).encode()
     with whole_file(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, content in files.items():
-            # A fixed date makes equal models equal files. Weights hardly compress, so they are only stored.
+            # A fixed date makes equal models equal files. Unpacked arrays load faster.
             archive.writestr(zipfile.ZipInfo(name), content)
 
 

@@ -1,6 +1,5 @@
 """Terms or columns in order of merit, with how stable each one's place is."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,17 +7,18 @@ import pandas as pd
 
 from medsift.classes import Classes
 from medsift.classify.features import make_source
-from medsift.classify.learners import Task
-from medsift.classify.recipes import Recipe, make_recipes
+from medsift.classify.giveaways import giveaway_warnings
+from medsift.classify.recipes import WRAPPERS, Recipe, make_recipes
 from medsift.classify.selecting import SELECT, Selection
 from medsift.classify.training import masking_note
-from medsift.dataset import Data, load_dataset
+from medsift.dataset import Data, load_with_options
 from medsift.errors import UsageError, suggestion
+from medsift.learners.task import Matrix, Task
 from medsift.parallel import on_threads
 from medsift.progress import Progress, silent
 from medsift.selection import scores
 
-RESAMPLES = 30
+RESAMPLES, FEW_RESAMPLES = 30, 10
 _SHARE = 0.632
 _DEFAULT_KEEP = 100
 
@@ -39,7 +39,7 @@ def rank(
     progress: Progress = silent,
     **options: Any,
 ) -> pd.DataFrame:
-    """Rank the terms of DATA. Notes on the data are in the result's ``attrs["notes"]``.
+    """Rank the terms or columns of DATA. ``attrs`` holds ``notes``, and an elimination's accuracy ``curves``.
 
     The best ``keep`` (by default 100, or half if that is fewer) are ``selected``. ``stability`` is the
     share of resamples, each 63% of the groups of every class, in which a term is selected.
@@ -47,51 +47,57 @@ def rank(
     methods = SELECT | {"frequency": _frequency}
     if by not in methods:
         raise UsageError(f'cannot rank --by "{by}"; {suggestion(by, methods)}')
-    dataset, classes = load_dataset(data), None
+    dataset, classes = load_with_options(data, options), None
     if by != "frequency" or (len(set(dataset.labels)) > 1 and "" not in dataset.labels):
         dataset = dataset.labelled()
         classes = Classes.of(dataset.labels, positive)
     y = classes.numbers(dataset.labels) if classes else np.zeros(len(dataset), int)
-    words = Recipe(ngrams=1, weighting="count", min_df=1, title_weight=0.0)
-    recipe = make_recipes(words, **options)[0].for_data(dataset)
+    terms = dataset.kind == "documents"
+    if by == "frequency" and not terms:
+        raise UsageError("--by frequency applies only to documents")
+    words = Recipe(ngrams=1, weighting="count", min_df=1, title_weight=0.0) if terms else Recipe()
+    recipe = make_recipes(words, select=by if by in SELECT else "pearson", keep=keep, **options)[0].for_data(dataset)
     rows, groups = np.arange(len(y)), dataset.group_numbers()
     view = make_source(dataset, recipe, jobs).fit(rows)
-    task = Task(view.matrix(rows), y, seed)
-    keep = keep or min(_DEFAULT_KEEP, (task.X.shape[1] + 1) // 2)
+    task, resamples = Task(view.matrix(rows), y, seed, groups), FEW_RESAMPLES if by in WRAPPERS else RESAMPLES
+    if by not in WRAPPERS:
+        keep = keep or min(_DEFAULT_KEEP, (task.X.shape[1] + 1) // 2)
 
     def selected_in(resample: int) -> np.ndarray:
         part = _subsample(y, rows if groups is None else groups, np.random.default_rng([seed, resample]))
-        return methods[by](replace(task, X=task.X[part], y=y[part]), recipe).columns(keep)
+        return methods[by](task.rows(part), recipe).columns(keep)
 
     selection, times = methods[by](task, recipe), np.zeros(task.X.shape[1])
-    for done, columns in enumerate(on_threads(selected_in, range(RESAMPLES), jobs), start=1):
+    for done, columns in enumerate(on_threads(selected_in, range(resamples), jobs), start=1):
         times[columns] += 1
-        progress("Resampling", done, RESAMPLES)
-    order = scores.order_of_merit(selection.merit)[:top]
+        progress("Resampling", done, resamples)
+    order = selection.order()[:top]
     table = pd.DataFrame(
         {
             "feature": view.names(order),
             "score": selection.merit[order],
             "selected": np.isin(order, selection.columns(keep)),
-            "stability": times[order] / RESAMPLES,
+            "stability": times[order] / resamples,
         }
     )
-    table = table.assign(**_descriptions(task.X[:, order], y, classes))
-    table.attrs["notes"] = dataset.notes + masking_note(recipe)
+    details = {name: values[order] for name, values in selection.details.items()}
+    table = table.assign(**details, **_descriptions(task.X[:, order], y, classes, terms))
+    table.attrs["notes"] = giveaway_warnings(dataset, y) + dataset.notes + masking_note(recipe) + selection.notes
+    table.attrs["curves"] = selection.curves
     return table
 
 
-def _descriptions(X: scores.Matrix, y: np.ndarray, classes: Classes | None) -> dict[str, Any]:
+def _descriptions(X: Matrix, y: np.ndarray, classes: Classes | None, terms: bool) -> dict[str, Any]:
     having = scores.class_sums(scores.present(X), y).astype(int)
     if classes is None:
         return {"documents": having[0]}
     r = scores.correlations(X, y)
-    return {
+    described = {
         "points_to": np.where(r.max(axis=0) > 0, np.array(classes.names)[r.argmax(axis=0)], ""),
         "r": r.max(axis=0) if classes.positive is None else r[classes.positive],
-        "documents": having.sum(axis=0),
-        **{f"documents_{name}": counts for name, counts in zip(classes.names, having, strict=True)},
     }
+    counts = {f"documents_{name}": counts for name, counts in zip(classes.names, having, strict=True)}
+    return described | {"documents": having.sum(axis=0), **counts} if terms else described
 
 
 def _subsample(y: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,16 +1,33 @@
 """Recipes: plain data that says how to make features, select, and fit."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from itertools import product
 from typing import Any
 
+from medsift.classify.plans import make_plan
 from medsift.dataset import Dataset
 from medsift.errors import UsageError, suggestion
 
-SELECTORS = ("none", "pearson", "infogain")
-MODELS = ("auto", "svm")
+SELECTORS = ("none", "pearson", "infogain", "anova", "importance", "rfe", "erfe")
+WRAPPERS = ("rfe", "erfe")
 _COMPARABLE = ("select", "keep", "model")
+
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "documents": {
+        "ngrams": 2,
+        "weighting": "log-tfidf",
+        "stemmer": "snowball",
+        "min_df": 1,
+        "pair_min_df": 2,
+        "idf_power": 1.0,
+        "title_weight": 0.6,
+        "stop_words": (),
+        "mask": (),
+    },
+    "table": {"impute": "median", "scale": "standard", "columns": ()},
+}
 
 
 @dataclass(frozen=True)
@@ -18,7 +35,8 @@ class Recipe:
     """How to train. What is None takes the default for the kind of data; see docs/classifying.md.
 
     ``keep`` of None lets inner folds choose how many columns a ranker keeps. ``mask`` of None masks the
-    phrases of the labelling queries. ``params`` go to the model.
+    phrases of the labelling queries. ``params`` go to the model, and ``base`` is the model within
+    ``rfe`` or ``importance``.
     """
 
     name: str = ""
@@ -26,6 +44,12 @@ class Recipe:
     keep: int | None = None
     model: str = "auto"
     params: dict[str, Any] = field(default_factory=dict)
+    base: str | None = None
+    threshold: float | str | None = None
+    sensitivity: float | None = None
+    impute: str | None = None
+    scale: str | None = None
+    columns: tuple[str, ...] | None = None
     ngrams: int | None = None
     weighting: str | None = None
     stemmer: str | None = None
@@ -37,13 +61,23 @@ class Recipe:
     mask: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
-        for option, choices in (("select", SELECTORS), ("model", MODELS)):
+        make_plan(self.model, {})
+        for option, choices in (("select", SELECTORS),):
             if (value := getattr(self, option)) not in choices:
                 raise UsageError(f'no --{option} "{value}"; {suggestion(str(value), choices)}')
         if self.keep is not None and (not isinstance(self.keep, int) or self.keep < 1):
             raise UsageError(f"--keep is {self.keep}; give a whole number of columns, 1 or more")
         if self.keep is not None and self.select == "none":
             raise UsageError("--keep needs a selector; add --select pearson, for example")
+
+        if self.keep is not None and self.select == "erfe":
+            raise UsageError(f"--keep does not apply to {self.select}, which settles the number itself")
+        if self.base is not None and self.select not in ("rfe", "importance"):
+            raise UsageError("--base applies only to --select rfe and importance")
+        if self.sensitivity is not None and (self.threshold is not None or not 0 < self.sensitivity <= 1):
+            raise UsageError("--sensitivity is a share such as 0.9, and takes the place of --threshold")
+        if self.threshold not in (None, "f1") and not (isinstance(self.threshold, float) and 0 < self.threshold < 1):
+            raise UsageError(f"--threshold is {self.threshold}; give f1, or a probability such as 0.3")
 
     def __str__(self) -> str:
         base = NAMED.get(self.name)
@@ -59,23 +93,25 @@ class Recipe:
         return {name: value for name, value in asdict(self).items() if value not in (None, "", {})}
 
     def for_data(self, data: Dataset) -> "Recipe":
-        """This recipe with every default filled in."""
-        # Topics are told apart by rare words, and yes-or-no questions more by common ones.
-        idf_power = 1.5 if len(set(data.labels)) > 2 else 1.0
-        defaults = _TEXT_DEFAULTS | {"mask": data.query_phrases or (), "idf_power": idf_power}
-        filled: dict[str, Any] = {name: value for name, value in defaults.items() if getattr(self, name) is None}
-        return replace(self, **filled, model="svm" if self.model == "auto" else self.model)
+        """This recipe with every default filled in. A published recipe's steps for another kind of data fall away."""
+        kind = "documents" if data.kind == "documents" else "table"
+        defaults, changes = dict(_DEFAULTS[kind]), {}  # type: tuple[dict[str, Any], dict[str, Any]]
+        for name in {name for other in _DEFAULTS.values() for name in other} - defaults.keys():
+            if getattr(self, name) not in (None, getattr(NAMED.get(self.name), name, None)):
+                raise UsageError(
+                    f"--{name.replace('_', '-')} does not apply to {data.kind.replace('table', 'a table')}"
+                )
+            changes[name] = None
+        defaults["threshold"] = None if self.sensitivity else "f1" if kind == "documents" else 0.5
+        if kind == "documents":
+            # Topics are told apart by rare words, and yes-or-no questions more by common ones.
+            defaults |= {"mask": data.query_phrases or (), "idf_power": 1.5 if len(set(data.labels)) > 2 else 1.0}
+            changes["model"] = "svm" if self.model == "auto" else self.model
+        changes |= {name: value for name, value in defaults.items() if getattr(self, name) is None}
+        recipe = replace(self, **changes)
+        make_plan(recipe.model, recipe.params)
+        return recipe
 
-
-_TEXT_DEFAULTS: dict[str, Any] = {
-    "ngrams": 2,
-    "weighting": "log-tfidf",
-    "stemmer": "snowball",
-    "min_df": 1,
-    "pair_min_df": 2,
-    "title_weight": 0.6,
-    "stop_words": (),
-}
 
 NAMED = {
     recipe.name: recipe
@@ -90,7 +126,9 @@ NAMED = {
             stemmer="porter",
             min_df=1,
             title_weight=0.0,
+            scale="range",
         ),
+        Recipe("erfe-ec", select="erfe", model="ec7", impute="knn"),
     ]
 }
 
@@ -98,9 +136,11 @@ NAMED = {
 def make_recipes(recipe: "str | Recipe | Iterable[str | Recipe] | None" = None, **options: Any) -> list[Recipe]:
     """Recipes from names and options. Comma-separated values give every combination."""
     options = {name: value for name, value in options.items() if value is not None}
-    for name in ("mask", "stop_words"):
+    for name in ("mask", "stop_words", "columns"):
         if name in options:
             options[name] = (options[name],) if isinstance(options[name], str) else tuple(options[name])
+    if re.fullmatch(r"\d*\.\d+", str(options.get("threshold"))):
+        options["threshold"] = float(options["threshold"])
     varied = {name: _values(options.pop(name)) for name in _COMPARABLE if name in options}
     if "keep" in varied:
         varied["keep"] = [int(keep) if str(keep).isdecimal() else keep for keep in varied["keep"]]
@@ -108,8 +148,10 @@ def make_recipes(recipe: "str | Recipe | Iterable[str | Recipe] | None" = None, 
     for base, *values in product(map(_named, _values(recipe or Recipe())), *varied.values()):
         changes = options | dict(zip(varied, values, strict=True))
         # In "--select none,pearson --keep 100" the number is meant for the selector that can use it.
-        if changes.get("select") == "none" and (len(varied["select"]) > 1 or "keep" not in changes):
+        if changes.get("select") in ("none", "erfe") and (len(varied["select"]) > 1 or "keep" not in changes):
             changes["keep"] = None
+        if len(varied.get("select", ())) > 1 and changes["select"] not in ("rfe", "importance"):
+            changes["base"] = None
         if changes.get("model", base.model) != base.model:
             changes.setdefault("params", {})
         if (combined := replace(base, **changes)) not in made:

@@ -1,24 +1,43 @@
 """Each ``--select``: what it makes of a training matrix."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from medsift.classify.learners import Task
 from medsift.classify.recipes import Recipe
-from medsift.selection import scores
+from medsift.folds import Split, inner_splits
+from medsift.learners.catalogue import learner
+from medsift.learners.task import Task
+from medsift.selection import elimination, scores
 
 
 @dataclass
 class Selection:
-    """Each column's merit."""
+    """Each column's merit, and the columns ``chosen`` if the selector settles their number itself.
+
+    ``ties`` orders columns of equal merit; ``details`` are further values for each column, and
+    ``curves`` each member's accuracy by subset size.
+    """
 
     merit: np.ndarray
+    chosen: np.ndarray | None = None
+    ties: np.ndarray | float = 0.0
+    details: dict[str, Any] = field(default_factory=dict)
+    curves: dict[str, dict[int, float]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def order(self) -> np.ndarray:
+        return scores.order_of_merit(self.merit + self.ties)
 
     def columns(self, keep: int | None) -> np.ndarray:
-        return scores.best_columns(self.merit, keep or len(self.merit))
+        return self.chosen if keep is None and self.chosen is not None else np.sort(self.order()[:keep])
+
+
+def _splits(task: Task) -> list[Split]:
+    return inner_splits(task.y, task.groups, 5, task.seed)
 
 
 def _information_gain(task: Task, recipe: Recipe) -> Selection:
@@ -26,15 +45,47 @@ def _information_gain(task: Task, recipe: Recipe) -> Selection:
     return Selection(gain(task.X, task.y))
 
 
+def _importance(task: Task, recipe: Recipe) -> Selection:
+    merit, start = np.zeros(task.X.shape[1]), elimination.shortlist(task, 2000)
+    subset = replace(task.columns(start), rough=False)
+    merit[start] = elimination.importances(learner(recipe.base or "forest").fit(subset), subset)
+    notes = ["Pearson's r first cut the columns to 2,000"] if len(start) < len(merit) else []
+    return Selection(merit / (merit.sum() or 1), notes=notes)
+
+
+def _recursive(task: Task, recipe: Recipe) -> Selection:
+    base = recipe.base or "svm"
+    found = elimination.eliminate({base: learner(base).fit}, replace(task, rough=True), _splits(task))[base]
+    notes = elimination.width_note(task.X.shape[1])
+    return Selection(1 / found.survival, np.flatnonzero(found.support), curves={base: found.accuracy}, notes=notes)
+
+
+def _ensemble(task: Task, recipe: Recipe) -> Selection:
+    found = elimination.eliminate(elimination.MEMBERS, task, _splits(task))
+    votes, chosen = elimination.count_votes(found)
+    return Selection(
+        votes.astype(float),
+        chosen,
+        ties=0.5 / np.mean([member.survival for member in found.values()], axis=0),
+        details={"votes": votes} | {f"kept_by_{name}": member.support for name, member in found.items()},
+        curves={name: member.accuracy for name, member in found.items()},
+        notes=elimination.width_note(task.X.shape[1]),
+    )
+
+
 SELECT: dict[str, Callable[[Task, Recipe], Selection]] = {
     "pearson": lambda task, recipe: Selection(scores.pearson(task.X, task.y)),
     "infogain": _information_gain,
+    "anova": lambda task, recipe: Selection(scores.anova(task.X, task.y)),
+    "importance": _importance,
+    "rfe": _recursive,
+    "erfe": _ensemble,
 }
 
 
-def sizes_to_try(width: int) -> list[int]:
-    """The numbers of columns among which inner folds choose, from few up to half of them."""
+def sizes_to_try(width: int, most: int) -> list[int]:
+    """The numbers of columns among which inner folds choose."""
     if width <= 60:
         return sorted({max(1, round(width * share)) for share in (0.1, 0.25, 0.5, 0.75, 0.9)})
-    sizes = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000)
-    return [size for size in sizes if size < width / 3] + [width // 2]
+    largest = min(width // 2, most)
+    return [size for size in (10, 30, 100, 300, 1000, 3000, 10_000, 30_000) if size < largest / 1.5] + [largest]

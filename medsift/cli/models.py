@@ -26,11 +26,12 @@ if TYPE_CHECKING:
 def matrix(data: list[Path], output: Path, **given: Any) -> None:
     """Write the document-term matrix."""
     from medsift.classify.features import term_matrix
+    from medsift.dataset import load_with_options
     from medsift.textproc.matrixfile import SUFFIXES
 
     options.check_output(output, data, SUFFIXES)
-    dataset = options.load(data, given)
-    made = term_matrix(dataset, **{name: value for name, value in given.items() if value is not None})
+    dataset = load_with_options(data, given)
+    made = term_matrix(dataset, **options.given(given))
     made.save(output)
     console.notes(dataset.notes)
     console.note(f"Wrote {len(made.ids):,} documents by {len(made.terms):,} terms to {output}.")
@@ -38,12 +39,13 @@ def matrix(data: list[Path], output: Path, **given: Any) -> None:
 
 @click.command(epilog=example("medsift rank stroke.db --by infogain --top 25"))
 @options.data()
-@click.option("--by", default="pearson", metavar="METHOD", help="pearson (default), infogain or frequency.")
+@click.option("--by", default="pearson", metavar="METHOD", help=f"frequency, {options.SELECTORS}. Default: pearson.")
 @click.option("--top", type=COUNT, metavar="N", help="Show only the best N.")
 @click.option("--keep", type=COUNT, metavar="N", help="How many count as selected. Default: 100, or half.")
 @options.output()
 @options.columns
 @options.positive
+@options.numbers
 @options.terms
 @options.seed
 @options.jobs
@@ -53,8 +55,11 @@ def rank(data: list[Path], output: Path | None, **given: Any) -> None:
 
     options.check_output(output, data)
     with console.progress_bar() as progress:
-        table = ranking.rank(options.load(data, given), progress=progress, **given)
+        table = ranking.rank(data, progress=progress, **given)
     console.notes(table.attrs["notes"])
+    for member, curve in table.attrs["curves"].items():
+        points = " ".join(f"{size}:{accuracy:.3f}" for size, accuracy in sorted(curve.items()))
+        console.note(f"Accuracy of {member} by number of columns: {points}")
     console.show_frames([table], output)
 
 
@@ -85,8 +90,9 @@ def evaluate(
     options.check_output(output, [*data, *test], [".json"] if as_json else [*SUFFIXES, ".json"])
     options.check_output(report, [*data, *test], [".html"])
     with console.progress_bar() as progress:
-        held_out = options.load(test, dict(given)) if test else None
-        results = evaluation.evaluate(options.load(data, given), test=held_out, progress=progress, **given)
+        results = evaluation.evaluate(
+            data, test=list(test) or None, importance=bool(report), progress=progress, **given
+        )
     console.notes(warning for result in results for warning in result.warnings)
     console.note(results[0].summary())
     if output and output.suffix.lower() == ".json":
@@ -138,7 +144,7 @@ def train(data: list[Path], output: Path, **given: Any) -> None:
 
     options.check_output(output, data, None)
     with console.progress_bar() as progress:
-        model = training.train(options.load(data, given), progress=progress, **given)
+        model = training.train(data, progress=progress, **given)
     model.save(output)
     console.notes(model.notes)
     console.say(model.summary(), f"Next: medsift classify {shlex.quote(str(output))} NEW_DATA")
@@ -170,7 +176,7 @@ def classify(
     if data and (limit or offline):
         raise UsageError("--limit and --offline apply only to --query")
     options.check_output(output, [path, *data], EXPORT_SUFFIXES)
-    model, columns = load_model(path), options.pop_columns(given)
+    model, columns = load_model(path), options.given(given)
     with ExitStack() as stack:
         progress = stack.enter_context(console.progress_bar())
         source: Any = data

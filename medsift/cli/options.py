@@ -1,10 +1,10 @@
 """Options that several commands share."""
 
+import ast
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,7 +14,7 @@ from medsift.files import open_text, protect_inputs
 from medsift.output import SUFFIXES, check_suffix
 
 if TYPE_CHECKING:
-    from medsift.dataset import Dataset
+    pass
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -61,6 +61,16 @@ def _phrases(_context: click.Context, _option: click.Parameter, values: Sequence
     return [phrase for phrase in phrases if phrase not in ("", "none")] if values else None
 
 
+def _settings(_context: click.Context, _option: click.Parameter, values: Sequence[str]) -> dict[str, Any] | None:
+    settings = {}
+    for name, _, text in (value.partition("=") for value in values):
+        try:
+            settings[name.strip()] = ast.literal_eval(text.strip())
+        except (ValueError, SyntaxError, MemoryError, RecursionError):
+            settings[name.strip()] = text.strip()
+    return settings or None
+
+
 def data(required: bool = True) -> Callable[[F], F]:
     return click.argument("data", nargs=-1, required=required, type=PATH, callback=_with_standard_input)
 
@@ -83,6 +93,14 @@ columns = together(
     target,
     text,
     click.option("--group", metavar="COL", help="Rows with the same value stay on one side of every split."),
+    click.option("--ignore", metavar="COLS", multiple=True, help="Columns that are not features."),
+    click.option("--zero-missing", metavar="COLS", multiple=True, help="Columns in which 0 means missing."),
+    click.option("--missing", metavar="CODES", multiple=True, help="Codes for missing, such as 999 or weight=222.2."),
+)
+numbers = together(
+    click.option("--impute", metavar="NAME", help="Fill gaps with the median (default) or by knn."),
+    click.option("--scale", metavar="NAME", help="standard (default), range or asinh."),
+    click.option("--base", metavar="MODEL", help="The model within rfe (default svm) or importance (default forest)."),
 )
 terms = together(
     click.option("--ngrams", type=click.IntRange(1, 2), help="1 for words, 2 for words and pairs."),
@@ -98,26 +116,30 @@ terms = together(
         help="Hide a phrase, in place of the labelling queries' phrases; none hides nothing.",
     ),
 )
+SELECTORS = "pearson, infogain, anova, importance, rfe or erfe"
 recipe = together(
-    click.option("--recipe", metavar="NAME", help="A published method: stroke-svm."),
-    click.option("--select", metavar="METHOD", help="none, pearson or infogain."),
+    click.option("--recipe", metavar="NAME", help="A published method: stroke-svm or erfe-ec."),
+    click.option("--select", metavar="METHOD", help=f"none (default), {SELECTORS}."),
     keep,
-    click.option("--model", metavar="NAME", help="auto or svm."),
+    click.option(
+        "--model",
+        metavar="NAME",
+        help="auto (default), svm, svm-rbf, logistic, nb, knn, tree, forest, extra-trees, adaboost, boosting, "
+        "xgboost, ec7; or vote:A+B, soft:A*1.8+B, stack:A+B, bag:A.",
+    ),
+    click.option("--set", "params", metavar="NAME=VALUE", multiple=True, callback=_settings, help="A model's setting."),
+    click.option("--threshold", metavar="P", help="A probability, or f1. Default: f1 for abstracts, else 0.5."),
+    click.option(
+        "--sensitivity", type=float, metavar="SHARE", help="Choose the threshold that gives this sensitivity."
+    ),
+    numbers,
     terms,
 )
 
 
-def pop_columns(options: dict[str, Any]) -> dict[str, Any]:
-    """Take the data options out of a command's options."""
-    from medsift.dataset import Columns
-
-    return {item.name: value for item in fields(Columns) if (value := options.pop(item.name, None))}
-
-
-def load(paths: Sequence[Path], options: dict[str, Any]) -> "Dataset":
-    from medsift.dataset import load_dataset
-
-    return load_dataset(paths, **pop_columns(options))
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave."""
+    return {name: value for name, value in options.items() if value not in (None, ())}
 
 
 def check_output(path: Path | None, inputs: Iterable[Path | None], suffixes: Sequence[str] | None = SUFFIXES) -> None:

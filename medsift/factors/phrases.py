@@ -116,7 +116,9 @@ def split_phrases(sentence: Sentence, span: Span, *, outcome: bool) -> list[Phra
             phrase = _trimmed(sentence, position, stop, joiner, outcome)
             # After "in patients with A" or "adjusting for A", the list may be of more of those.
             # "A, a rare disease, was …" describes A and lists nothing.
-            describes: object = not outcome and phrases and sentence.words[end - 1] == "," == joiner and not phrase.ratios
+            describes: object = (
+                not outcome and phrases and sentence.words[end - 1] == "," == joiner and not phrase.ratios
+            )
             setting = phrases and phrases[-1].tail and re.fullmatch(_SETTING, sentence.words[phrase.end - 1])
             comparator = outcome and phrases and (setting or re.match("compared|than|versus|vs", phrases[-1].tail))
             describes = describes or (

@@ -2,4 +2,6 @@
 
 from medsift.lazy import exports
 
-__getattr__, __all__ = exports(__name__, {"rankers": ["PearsonSelector", "InfoGainSelector"]})
+__getattr__, __all__ = exports(
+    __name__, {"rankers": ["PearsonSelector", "InfoGainSelector"], "wrappers": ["EnsembleRFE"]}
+)

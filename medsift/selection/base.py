@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from medsift.errors import MedsiftError
-from medsift.selection.scores import Matrix
+from medsift.learners.task import Matrix
 
 
 class Selector(SelectorMixin, BaseEstimator):

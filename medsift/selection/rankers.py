@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from medsift.errors import UsageError
+from medsift.learners.task import Matrix
 from medsift.selection import scores
 from medsift.selection.base import Selector
-from medsift.selection.scores import Matrix
 
 
 class Ranker(Selector):

@@ -1,13 +1,12 @@
 """Scores of each column on its own, for sparse or dense ``X`` and class numbers ``y``."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-Matrix = Any
+from medsift.learners.task import Matrix
 
 
 def class_sums(X: Matrix, y: np.ndarray) -> np.ndarray:
@@ -46,6 +45,13 @@ def correlations(X: Matrix, y: np.ndarray) -> np.ndarray:
 def pearson(X: Matrix, y: np.ndarray) -> np.ndarray:
     """WEKA's correlation merit: |r| against each class, weighted by the classes' shares."""
     return np.bincount(y) / len(y) @ np.abs(correlations(X, y))
+
+
+def anova(X: Matrix, y: np.ndarray) -> np.ndarray:
+    """The one-way F statistic, from the share of each column's variance that lies between classes."""
+    counts = np.bincount(y)
+    between = ((1 - counts / len(y)) @ correlations(X, y) ** 2).clip(max=1 - 1e-12)
+    return between / (1 - between) * (len(y) - len(counts)) / (len(counts) - 1)
 
 
 def _information(counts: np.ndarray) -> np.ndarray:

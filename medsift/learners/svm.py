@@ -65,7 +65,7 @@ def _descend(
     tolerance: float,
 ) -> None:
     state, size, slack = 12345, len(rows), np.inf
-    for _ in range(2000):
+    for _ in range(1000):
         for place in range(size - 1, 0, -1):
             state = state * 48271 % 2147483647
             other = state % (place + 1)

@@ -1,9 +1,8 @@
-"""Any DATA argument to a dataset: rows, labels, groups and ids."""
+"""Documents as a dataset, from corpus files, citation files, data frames or records."""
 
 import string
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,99 +15,14 @@ from medsift.corpus.formats.table import Choice, RowReader
 from medsift.corpus.labels import telling_phrases
 from medsift.corpus.reader import read_records
 from medsift.corpus.record import Record
+from medsift.dataset.rows import Columns, Data, Dataset, as_paths, one_spelling
 from medsift.errors import MedsiftError, UsageError, listed
 from medsift.files import PathLike
-
-Data = Any
-"""A path, several paths, a data frame, records, a `Corpus` or a `Dataset`."""
 
 _NOISE = (string.punctuation + string.whitespace).encode()
 
 
-@dataclass(frozen=True)
-class Columns:
-    """What the user has said about a file's columns."""
-
-    target: str | None = None
-    text: str | None = None
-    group: str | None = None
-
-
-@dataclass
-class Dataset:
-    """Rows of one ``kind``: texts for documents, a data frame for a table.
-
-    Attributes
-    ----------
-    labels
-        Each row's label; empty if it has none.
-    groups
-        Rows with the same value stay on one side of every split.
-    query_phrases
-        If the labels came from queries, the phrases that tell the classes apart.
-    disputed
-        For each class, how many of its rows lost their label to a conflict.
-    """
-
-    kind: str
-    rows: Any
-    labels: np.ndarray
-    ids: np.ndarray
-    groups: np.ndarray | None = None
-    notes: list[str] = field(default_factory=list)
-    query_phrases: tuple[str, ...] | None = None
-    disputed: Counter[str] = field(default_factory=Counter)
-    unlabelled_hint: str = "label it first"
-
-    def __len__(self) -> int:
-        return len(self.ids)
-
-    def take(self, chosen: np.ndarray) -> "Dataset":
-        rows = [self.rows[at] for at in chosen] if isinstance(self.rows, list) else self.rows.iloc[chosen]
-        groups = None if self.groups is None else self.groups[chosen]
-        return replace(self, rows=rows, labels=self.labels[chosen], ids=self.ids[chosen], groups=groups)
-
-    def joined(self, other: "Dataset") -> "Dataset":
-        """These rows, then the other's."""
-        rows = self.rows + other.rows
-        groups = None if self.groups is None or other.groups is None else np.append(self.groups, other.groups)
-        labels, ids = np.append(self.labels, other.labels), np.append(self.ids, other.ids)
-        return replace(self, rows=rows, labels=labels, ids=ids, groups=groups)
-
-    def labelled(self) -> "Dataset":
-        """The rows that have a label, with a note of those that do not."""
-        counts = Counter(self.labels.tolist())
-        for name, lost in self.disputed.items():
-            if lost > counts[name]:
-                raise MedsiftError(
-                    f'conflicting labels remove {lost:,} of the {lost + counts[name]:,} "{name}" records; '
-                    "make the queries exclude each other with NOT, or give the broader class with --rest"
-                )
-        if counts[""] == len(self):
-            raise MedsiftError(f"the data has no labels; {self.unlabelled_hint}")
-        if not counts[""]:
-            return self
-        kept = self.take(np.flatnonzero(self.labels != ""))
-        note = f"{counts['']:,} rows have no label{', or conflicting ones,' if self.disputed else ''} and are left out"
-        return replace(kept, notes=[*self.notes, note], disputed=Counter())
-
-    def group_numbers(self) -> np.ndarray | None:
-        return None if self.groups is None else pd.factorize(self.groups)[0]
-
-
-def as_paths(data: Data) -> list[Path] | None:
-    if isinstance(data, str | Path):
-        return [Path(data)]
-    if isinstance(data, list | tuple) and data and all(isinstance(item, str | Path) for item in data):
-        return [Path(item) for item in data]
-    return None
-
-
-def load_dataset(data: Data, **columns: Any) -> Dataset:
-    """Read DATA. The keywords are the data options, the fields of `Columns`."""
-    if isinstance(data, Dataset):
-        return data
-    said = Columns(**columns)
+def load_documents(data: Data, said: Columns) -> Dataset:
     dataset = _documents(list(stream_records(data, said)), said)
     if not len(dataset):
         raise MedsiftError(f"{listed(as_paths(data) or ['the data'])} holds no records; check the file")
@@ -159,6 +73,7 @@ def _documents(records: Sequence[Record], said: Columns) -> Dataset:
         np.array([record_id(record, row) for row, record in enumerate(records)], object),
         _copies(records, said.group),
         notes,
+        said=said,
         disputed=Counter(name for record in records if len(record.labels) > 1 for name in record.labels),
     )
     others = dict.fromkeys(name for record in records[:100] for name in record.extra if name[:4] != "ris_")
@@ -170,15 +85,6 @@ def _documents(records: Sequence[Record], said: Columns) -> Dataset:
     if bare := sum(not record.abstract for record in records):
         notes.append(f"{bare:,} of {len(records):,} records have no abstract; their titles stand alone")
     return dataset
-
-
-def one_spelling(labels: Sequence[str], notes: list[str]) -> np.ndarray:
-    """Labels that differ only in letter case become their commonest spelling."""
-    usual: dict[str, str] = {}
-    for label, _ in Counter(labels).most_common():
-        if usual.setdefault(label.casefold(), label) != label:
-            notes.append(f'the label "{label}" is read as "{usual[label.casefold()]}"')
-    return np.array([usual[label.casefold()] for label in labels], object)
 
 
 def _copies(records: Sequence[Record], group: str | None) -> np.ndarray:

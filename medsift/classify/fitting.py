@@ -1,0 +1,151 @@
+"""Fitting a recipe on some rows. What is chosen or calibrated is judged on inner folds that refit every step."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from medsift.classes import Classes
+from medsift.classify.calibration import Calibration, best_f1_threshold, calibrate, log_loss, sensitive_threshold
+from medsift.classify.combining import fit_combiner
+from medsift.classify.features import Source, View
+from medsift.classify.model import Classifier, Member
+from medsift.classify.plans import Part, Plan, make_plan
+from medsift.classify.recipes import WRAPPERS, Recipe
+from medsift.classify.selecting import SELECT, Selection, sizes_to_try
+from medsift.errors import UsageError
+from medsift.folds import inner_splits
+from medsift.learners.task import Task
+from medsift.parallel import on_threads
+from medsift.progress import Progress, silent
+from medsift.selection.elimination import shortlist
+from medsift.tabular.encoding import discrete_columns
+
+DENSE_TERMS = 1000
+"""The most terms that go to a model that needs a dense matrix."""
+
+
+@dataclass
+class Job:
+    """A recipe and the labelled rows that it may be fitted on."""
+
+    recipe: Recipe
+    source: Source
+    classes: Classes
+    y: np.ndarray
+    groups: np.ndarray | None
+    seed: int
+
+    @cached_property
+    def plan(self) -> Plan:
+        return make_plan(self.recipe.model, self.recipe.params)
+
+
+@dataclass
+class Fitted:
+    view: View
+    classifier: Classifier
+    notes: list[str] = field(default_factory=list)
+    tuned: dict[str, Any] = field(default_factory=dict)
+
+
+class Fold:
+    """The steps before the model, fitted on some rows: done once, whatever is then tried on them."""
+
+    def __init__(self, job: Job, train: np.ndarray, test: np.ndarray | None = None) -> None:
+        self.view = job.source.fit(train)
+        X, groups = self.view.matrix(train), None if job.groups is None else job.groups[train]
+        discrete = None if sparse.issparse(X) else discrete_columns(X)
+        self.task = Task(X, job.y[train], job.seed, groups, discrete=discrete, rough=test is not None)
+        self.test = None if test is None else self.view.matrix(test)
+        self.selection: Selection | None = None
+        if job.recipe.select != "none":
+            self.selection = SELECT[job.recipe.select](self.task, job.recipe)
+        needs_dense = sparse.issparse(X) and not all(part.learner.wide for part in job.plan.parts)
+        self.most = DENSE_TERMS if needs_dense else X.shape[1]
+        self._kept: tuple[int | None, np.ndarray | None, Task, Any] | None = None
+
+    def kept(self, keep: int | None) -> tuple[np.ndarray | None, Task, Any]:
+        """The columns for the model, and the training and test rows cut to them."""
+        if self._kept is None or self._kept[0] != keep:
+            columns = self.selection.columns(keep and min(keep, self.most)) if self.selection else None
+            if columns is None and self.task.X.shape[1] > self.most:
+                columns = shortlist(self.task, self.most)
+            test = self.test if columns is None or self.test is None else self.test[:, columns]
+            self._kept = keep, columns, self.task.columns(columns), test
+        return self._kept[1:]
+
+    def held_out_scores(self, part: Part, keep: int | None) -> np.ndarray:
+        _, task, test = self.kept(keep)
+        return part.fit(task).scores(test)
+
+
+class InnerFolds:
+    """Held-out scores within some training rows. The folds are made when first needed."""
+
+    def __init__(self, job: Job, rows: np.ndarray, jobs: int | None) -> None:
+        self.job, self.rows, self.jobs = job, rows, jobs
+        self._scores: dict[str, np.ndarray] = {}
+
+    @cached_property
+    def _folds(self) -> tuple[list[Fold], np.ndarray]:
+        job, rows = self.job, self.rows
+        costly = len(rows) >= 2000 or job.recipe.select in WRAPPERS or len(job.plan.parts) > 1
+        splits = inner_splits(
+            job.y[rows], None if job.groups is None else job.groups[rows], 3 if costly else 5, job.seed
+        )
+        folds = list(on_threads(lambda split: Fold(job, rows[split[0]], rows[split[1]]), splits, self.jobs))
+        return folds, job.y[rows[np.concatenate([test for _, test in splits])]]
+
+    @property
+    def truth(self) -> np.ndarray:
+        return self._folds[1]
+
+    def scores(self, part: Part, keep: int | None) -> np.ndarray:
+        if (key := repr((part, keep))) not in self._scores:
+            each = on_threads(lambda fold: fold.held_out_scores(part, keep), self._folds[0], self.jobs)
+            self._scores[key] = np.vstack(list(each))
+        return self._scores[key]
+
+    def calibration(self, part: Part, keep: int | None) -> Calibration:
+        return calibrate(self.scores(part, keep), self.truth, offsets=len(self.job.classes.names) == 2)
+
+    def loss(self, part: Part, keep: int | None) -> float:
+        return log_loss(self.calibration(part, keep).apply(self.scores(part, keep)), self.truth)
+
+
+def fit(job: Job, rows: np.ndarray, jobs: int | None = 1, progress: Progress = silent) -> Fitted:
+    """Fit on ``rows`` and look at no others."""
+    recipe, plan, positive = job.recipe, job.plan, job.classes.positive
+    if recipe.sensitivity and positive is None:
+        raise UsageError("--sensitivity needs two classes")
+    whole, inner, keep = Fold(job, rows), InnerFolds(job, rows, jobs), recipe.keep
+    if whole.selection and whole.selection.chosen is None and keep is None:
+        sizes = sizes_to_try(whole.task.X.shape[1], whole.most)
+        losses: list[float] = []
+        for size in sizes:
+            progress("Choosing how many columns to keep", len(losses), len(sizes))
+            losses.append(inner.loss(plan.parts[0], size))
+        keep = sizes[int(np.argmin(losses))]
+    columns, task, _ = whole.kept(keep)
+    choosing_threshold = positive is not None and bool(recipe.sensitivity or recipe.threshold == "f1")
+    members: list[Member] = []
+    held_out = []
+    for part in plan.parts:
+        progress(f"Fitting {part.name}", len(members), len(plan.parts))
+        calibration = inner.calibration(part, keep) if part.learner.margins and plan.way != "vote" else Calibration()
+        members.append(Member(part.fit(task), calibration))
+        if choosing_threshold or plan.way in ("stack", "blend"):
+            held_out.append(calibration.apply(inner.scores(part, keep)))
+    combiner = fit_combiner(plan, held_out, inner.truth if held_out else task.y)
+    threshold = None if positive is None or choosing_threshold else float(recipe.threshold or 0.5)
+    if choosing_threshold:
+        shares, cases = combiner.combine(held_out)[:, positive], inner.truth == positive
+        wanted = recipe.sensitivity
+        threshold = sensitive_threshold(shares, cases, wanted) if wanted else best_f1_threshold(shares, cases)
+    notes = whole.selection.notes if whole.selection else []
+    if whole.most < whole.task.X.shape[1] and (whole.selection is None or (keep or 0) > whole.most):
+        notes = [*notes, f"{recipe.model} takes at most {DENSE_TERMS:,} terms, so only the highest ranked were used"]
+    return Fitted(whole.view, Classifier(job.classes, columns, members, combiner, threshold), notes)

@@ -1,0 +1,1 @@
+"""Numbers to a feature matrix: column types, missing values and sensor windows."""
