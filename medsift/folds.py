@@ -56,3 +56,10 @@ def resample_weights(groups: np.ndarray, resamples: int, rng: np.random.Generato
     count = int(groups.max()) + 1
     draws = rng.integers(count, size=(resamples, count)) + count * np.arange(resamples)[:, None]
     return np.bincount(draws.ravel(), minlength=resamples * count).reshape(resamples, count)[:, groups]
+
+
+def subsample(y: np.ndarray, groups: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """The rows of a share of each class's groups, and of at least three where there are so many."""
+    pools = (np.unique(groups[y == number]) for number in np.unique(y))
+    drawn = [rng.permutation(pool)[: max(3, int(np.ceil(share * len(pool))))] for pool in pools]
+    return np.flatnonzero(np.isin(groups, np.concatenate(drawn)))

@@ -38,5 +38,9 @@ def on_threads(work: Callable[[T], R], items: Iterable[T], jobs: int | None = No
     if workers == 1:
         yield from map(work, items)
         return
-    with ThreadPoolExecutor(workers) as pool:
+    pool = ThreadPoolExecutor(workers)
+    try:
         yield from in_order(pool, work, items, workers + 1)
+    finally:
+        # After Ctrl-C or a failure, nobody wants to wait for the pieces under way.
+        pool.shutdown(wait=False)

@@ -10,12 +10,14 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from medsift.selection import EnsembleRFE, InfoGainSelector, PearsonSelector
+from medsift.selection import AntColonySelector, EnsembleRFE, InfoGainSelector, PearsonSelector
 from medsift.textproc import AbstractVectorizer
 from tests import samples
 
 
-@parametrize_with_checks([PearsonSelector(), InfoGainSelector(), EnsembleRFE(cv=2)])
+@parametrize_with_checks(
+    [PearsonSelector(), InfoGainSelector(), EnsembleRFE(cv=2), AntColonySelector(ants=2, rounds=2)]
+)
 def test_scikit_learn_accepts(estimator, check):
     check(estimator)
 

@@ -87,7 +87,7 @@ def test_ids_are_no_features_and_a_repeating_one_groups(monkeypatch):
     assert {"PatientID", "note"}.isdisjoint(data.rows) and "patient_age" in data.rows
     original = fitting.Fold.__init__
 
-    def watch(self, job, training, test=None):
+    def watch(self, job, training, test=None, progress=None):
         seen.append(test is None or not set(training % 30) & set(test % 30))
         original(self, job, training, test)
 

@@ -7,10 +7,6 @@ import numpy as np
 from medsift.learners.predictors import softmax
 
 
-def log_loss(probabilities: np.ndarray, y: np.ndarray) -> float:
-    return float(-np.log(probabilities[np.arange(len(y)), y].clip(1e-12)).mean())
-
-
 @dataclass
 class Calibration:
     """A slope and offsets before a softmax. For two classes that is Platt's sigmoid."""

@@ -23,7 +23,9 @@ class Mean:
         if self.hard:
             each = [np.eye(shares.shape[1])[shares.argmax(axis=1)] for shares in each]
         mean = np.tensordot(self.weights / self.weights.sum(), each, 1) if len(each) > 1 else each[0]
-        return self.calibration.apply(np.log(mean + 1e-9)) if self.calibration else mean
+        return (
+            self.calibration.apply(logarithm(mean) if self.hard else np.log(mean + 1e-9)) if self.calibration else mean
+        )
 
 
 @dataclass
@@ -36,12 +38,15 @@ class Stack:
         return softmax(self.linear.scores(logarithm(np.hstack(each))))
 
 
-def fit_combiner(plan: Plan, held_out: list[np.ndarray], y: np.ndarray) -> Mean | Stack:
-    """Stacks and blends learn from ``held_out`` probabilities; votes need none."""
+def fit_combiner(plan: Plan, held_out: list[np.ndarray], y: np.ndarray, balanced: bool) -> Mean | Stack:
+    """Stacks and blends learn from ``held_out`` probabilities; a vote does only if ``balanced`` skewed it."""
     if plan.way == "stack":
         return Stack(LEARNERS["logistic"].fit(Task(logarithm(np.hstack(held_out)), y)))  # type: ignore[arg-type]
     if plan.way != "blend":
-        return Mean(np.array([part.weight for part in plan.parts]), hard=plan.way == "vote")
+        mean = Mean(np.array([part.weight for part in plan.parts]), hard=plan.way == "vote")
+        if mean.hard and balanced:
+            mean.calibration = calibrate(logarithm(mean.combine(held_out)), y, offsets=True)
+        return mean
     right = np.array([shares[np.arange(len(y)), y] for shares in held_out]) + 1e-9
     weights = np.full(len(right), 1 / len(right))
     # Expectation-maximisation finds the mixture with the lowest log loss.

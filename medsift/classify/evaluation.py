@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from medsift.classes import Classes
+from medsift.classify import learning
 from medsift.classify.features import make_source
 from medsift.classify.fitting import Job, fit
 from medsift.classify.giveaways import giveaway_warnings
@@ -36,6 +38,10 @@ class FoldResult:
     selected: list[str] | None
     notes: list[str]
     importance: dict[str, float]
+    choices: list[str]
+    tuned: dict[str, Any]
+    counts: dict[str, tuple[int, int]]
+    losses: np.ndarray | None
 
 
 @dataclass
@@ -63,6 +69,7 @@ class Evaluation:
     baselines: dict[str, Metrics] = field(default_factory=dict)
     difference: Metrics | None = None
     unmasked: Metrics | None = None
+    learning_curve: list[learning.Point] = field(default_factory=list)
 
     @property
     def positive(self) -> str | None:
@@ -104,6 +111,9 @@ class Evaluation:
             "difference": self.difference and _plain(self.difference),
             "agreement_with_query": self.agreement_with_query,
             "unmasked": self.unmasked and _plain(self.unmasked),
+            "tuned": [fold.tuned for fold in self.folds if fold.tuned],
+            "balanced": [fold.counts for fold in self.folds if fold.counts],
+            "learning_curve": list(map(asdict, self.learning_curve)),
             "settings": self.recipe.settings(),
         }
 
@@ -148,17 +158,37 @@ class Trial:
     progress: Progress
 
     def run(self, recipe: Recipe, importance: bool = False) -> tuple[Predictions, list[FoldResult]]:
-        source = make_source(self.data, recipe, self.jobs)
-        job = Job(recipe, source, self.classes, self.y, self.data.group_numbers(), self.seed)
-        inner_jobs = self.jobs if len(self.splits) == 1 else 1
-        folds: list[FoldResult] = []
-        self.progress(f"Evaluating {recipe}", 0, len(self.splits))
-        with threadpool_limits(1):
-            for result in on_threads(partial(_run_fold, job, inner_jobs, importance), self.splits, self.jobs):
-                folds.append(result)
-                self.progress(f"Evaluating {recipe}", len(folds), len(self.splits))
+        job, inner_jobs = self._job(recipe), self.jobs if len(self.splits) == 1 else 1
+        folds = self._spread(
+            recipe, lambda progress: partial(_run_fold, job, inner_jobs, importance, progress), self.splits
+        )
         predicted = np.concatenate([fold.predicted for fold in folds])
         return self._predictions(predicted, np.vstack([fold.probabilities for fold in folds])), folds
+
+    def learning_curve(self, recipe: Recipe) -> list[learning.Point]:
+        work, pieces = partial(learning.fold_point, self._job(recipe)), list(product(learning.SHARES, self.splits))
+        return learning.curve(self._spread(recipe, lambda _: work, pieces), len(self.splits))
+
+    def _job(self, recipe: Recipe) -> Job:
+        source = make_source(self.data, recipe, self.jobs)
+        return Job(recipe, source, self.classes, self.y, self.data.group_numbers(), self.seed)
+
+    def _spread(
+        self, recipe: Recipe, worker: Callable[[Progress], Callable[[Any], Any]], pieces: list[Any]
+    ) -> list[Any]:
+        """Run the pieces on all cores, showing how many are done and what a search within one has reached."""
+        done: list[Any] = []
+
+        def report(step: str = "", *_: object) -> None:
+            searching = f" ({step})" if "best" in step else ""
+            self.progress(f"Evaluating {recipe}{searching}", len(done), len(pieces))
+
+        report()
+        with threadpool_limits(1):
+            for result in on_threads(worker(report), pieces, self.jobs):
+                done.append(result)
+                report()
+        return done
 
     def majority(self) -> Predictions:
         """Always the commonest class, with the training rows' class shares as probabilities."""
@@ -174,15 +204,17 @@ class Trial:
         return Predictions(self.y[rows], predicted[order], probabilities[order], units, self.classes.positive)
 
 
-def _run_fold(job: Job, jobs: int | None, importance: bool, split: Split) -> FoldResult:
-    fitted = fit(job, split[0], jobs)
+def _run_fold(job: Job, jobs: int | None, importance: bool, progress: Progress, split: Split) -> FoldResult:
+    fitted = fit(job, split[0], jobs, progress)
     classifier, X = fitted.classifier, fitted.view.matrix(split[1])
     probabilities = classifier.probabilities(X)
     selecting = classifier.columns is not None and job.recipe.select != "none"
     selected = fitted.view.names(classifier.columns) if selecting else None  # type: ignore[arg-type]
     shuffled = permutation_importance(job, fitted, split) if importance else {}
+    fits = [inner for member in classifier.members for inner in getattr(member.predictor, "fits", ())]
     return FoldResult(
-        probabilities, classifier.decide(probabilities), classifier.threshold, selected, fitted.notes, shuffled
+        *(probabilities, classifier.decide(probabilities), classifier.threshold, selected, fitted.notes, shuffled),
+        *(fitted.choices(), fitted.tuned, fitted.counts, getattr(fits[0], "losses", None) if fits else None),
     )
 
 
@@ -194,6 +226,7 @@ def evaluate(
     folds: int | None = None,
     repeats: int | None = None,
     importance: bool = False,
+    learning_curve: bool = False,
     positive: str | None = None,
     seed: int = 0,
     jobs: int | None = None,
@@ -234,6 +267,9 @@ def evaluate(
             chosen, design, classes, estimates(resampled), predictions, fold_results, list(dict.fromkeys(notes))
         )
         result.baselines = baselines
+        result.warnings += [f"in the first fold, {choice}" for choice in fold_results[0].choices]
+        if learning_curve:
+            result.learning_curve = trial.learning_curve(chosen)
         if first is None:
             first = resampled
         else:

@@ -1,22 +1,25 @@
 """Fitting a recipe on some rows. What is chosen or calibrated is judged on inner folds that refit every step."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from medsift.classes import Classes
-from medsift.classify.calibration import Calibration, best_f1_threshold, calibrate, log_loss, sensitive_threshold
+from medsift.classify.calibration import Calibration, best_f1_threshold, calibrate, sensitive_threshold
 from medsift.classify.combining import fit_combiner
 from medsift.classify.features import Source, View
 from medsift.classify.model import Classifier, Member
 from medsift.classify.plans import Part, Plan, make_plan
 from medsift.classify.recipes import WRAPPERS, Recipe
 from medsift.classify.selecting import SELECT, Selection, sizes_to_try
-from medsift.errors import UsageError
+from medsift.classify.tuning import SPACES, tune
+from medsift.errors import MedsiftError, UsageError, listed
 from medsift.folds import inner_splits
+from medsift.learners.balancing import BALANCERS, NEIGHBOURS
+from medsift.learners.predictors import log_loss
 from medsift.learners.task import Task
 from medsift.parallel import on_threads
 from medsift.progress import Progress, silent
@@ -49,20 +52,32 @@ class Fitted:
     classifier: Classifier
     notes: list[str] = field(default_factory=list)
     tuned: dict[str, Any] = field(default_factory=dict)
+    counts: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+    def choices(self) -> list[str]:
+        """What balancing and tuning did, in words."""
+        counts = listed((f"{name} {before:,} to {after:,}" for name, (before, after) in self.counts.items()), 30)
+        settings = listed((f"{name}={value}" for name, value in self.tuned.items()), 30)
+        return [f"balancing took the classes from {counts}"] * bool(counts) + [f"tuning chose {settings}"] * bool(
+            settings
+        )
 
 
 class Fold:
     """The steps before the model, fitted on some rows: done once, whatever is then tried on them."""
 
-    def __init__(self, job: Job, train: np.ndarray, test: np.ndarray | None = None) -> None:
+    def __init__(
+        self, job: Job, train: np.ndarray, test: np.ndarray | None = None, progress: Progress = silent
+    ) -> None:
         self.view = job.source.fit(train)
         X, groups = self.view.matrix(train), None if job.groups is None else job.groups[train]
         discrete = None if sparse.issparse(X) else discrete_columns(X)
-        self.task = Task(X, job.y[train], job.seed, groups, discrete=discrete, rough=test is not None)
+        balance = BALANCERS[job.recipe.balance]
+        self.task = Task(X, job.y[train], job.seed, groups, discrete=discrete, balance=balance, rough=test is not None)
         self.test = None if test is None else self.view.matrix(test)
         self.selection: Selection | None = None
         if job.recipe.select != "none":
-            self.selection = SELECT[job.recipe.select](self.task, job.recipe)
+            self.selection = SELECT[job.recipe.select](self.task, job.recipe, progress)
         needs_dense = sparse.issparse(X) and not all(part.learner.wide for part in job.plan.parts)
         self.most = DENSE_TERMS if needs_dense else X.shape[1]
         self._kept: tuple[int | None, np.ndarray | None, Task, Any] | None = None
@@ -92,7 +107,9 @@ class InnerFolds:
     @cached_property
     def _folds(self) -> tuple[list[Fold], np.ndarray]:
         job, rows = self.job, self.rows
-        costly = len(rows) >= 2000 or job.recipe.select in WRAPPERS or len(job.plan.parts) > 1
+        costly = (
+            len(rows) >= 2000 or job.recipe.tune != "none" or job.recipe.select in WRAPPERS or len(job.plan.parts) > 1
+        )
         splits = inner_splits(
             job.y[rows], None if job.groups is None else job.groups[rows], 3 if costly else 5, job.seed
         )
@@ -110,7 +127,11 @@ class InnerFolds:
         return self._scores[key]
 
     def calibration(self, part: Part, keep: int | None) -> Calibration:
-        return calibrate(self.scores(part, keep), self.truth, offsets=len(self.job.classes.names) == 2)
+        return calibrate(
+            self.scores(part, keep),
+            self.truth,
+            offsets=len(self.job.classes.names) == 2 or self.job.recipe.balance != "none",
+        )
 
     def loss(self, part: Part, keep: int | None) -> float:
         return log_loss(self.calibration(part, keep).apply(self.scores(part, keep)), self.truth)
@@ -121,7 +142,8 @@ def fit(job: Job, rows: np.ndarray, jobs: int | None = 1, progress: Progress = s
     recipe, plan, positive = job.recipe, job.plan, job.classes.positive
     if recipe.sensitivity and positive is None:
         raise UsageError("--sensitivity needs two classes")
-    whole, inner, keep = Fold(job, rows), InnerFolds(job, rows, jobs), recipe.keep
+    _require_neighbours(job, rows)
+    whole, inner, keep = Fold(job, rows, progress=progress), InnerFolds(job, rows, jobs), recipe.keep
     if whole.selection and whole.selection.chosen is None and keep is None:
         sizes = sizes_to_try(whole.task.X.shape[1], whole.most)
         losses: list[float] = []
@@ -133,13 +155,20 @@ def fit(job: Job, rows: np.ndarray, jobs: int | None = 1, progress: Progress = s
     choosing_threshold = positive is not None and bool(recipe.sensitivity or recipe.threshold == "f1")
     members: list[Member] = []
     held_out = []
+    # Balancing overstates a rare class, and calibrating on real held-out rows brings it back.
+    balanced = recipe.balance != "none"
+    tuned: dict[str, Any] = {}
     for part in plan.parts:
+        if recipe.tune != "none":
+            part = tune(part, partial(inner.loss, keep=keep), recipe.tune, recipe.trials or 0, job.seed, progress)
+            tuned |= {f"{part.name}.{name}": value for name, value in (part.learner.defaults | dict(part.params)).items() if name in SPACES[part.name]}
         progress(f"Fitting {part.name}", len(members), len(plan.parts))
-        calibration = inner.calibration(part, keep) if part.learner.margins and plan.way != "vote" else Calibration()
+        calibrating = (part.learner.margins or balanced or recipe.tune != "none") and plan.way != "vote"
+        calibration = inner.calibration(part, keep) if calibrating else Calibration()
         members.append(Member(part.fit(task), calibration))
-        if choosing_threshold or plan.way in ("stack", "blend"):
+        if choosing_threshold or plan.way in ("stack", "blend") or (balanced and plan.way == "vote"):
             held_out.append(calibration.apply(inner.scores(part, keep)))
-    combiner = fit_combiner(plan, held_out, inner.truth if held_out else task.y)
+    combiner = fit_combiner(plan, held_out, inner.truth if held_out else task.y, balanced)
     threshold = None if positive is None or choosing_threshold else float(recipe.threshold or 0.5)
     if choosing_threshold:
         shares, cases = combiner.combine(held_out)[:, positive], inner.truth == positive
@@ -148,4 +177,20 @@ def fit(job: Job, rows: np.ndarray, jobs: int | None = 1, progress: Progress = s
     notes = whole.selection.notes if whole.selection else []
     if whole.most < whole.task.X.shape[1] and (whole.selection is None or (keep or 0) > whole.most):
         notes = [*notes, f"{recipe.model} takes at most {DENSE_TERMS:,} terms, so only the highest ranked were used"]
-    return Fitted(whole.view, Classifier(job.classes, columns, members, combiner, threshold), notes)
+    counts = _class_counts(job, task) if balanced else {}
+    return Fitted(whole.view, Classifier(job.classes, columns, members, combiner, threshold), notes, tuned, counts)
+
+
+def _class_counts(job: Job, task: Task) -> dict[str, tuple[int, int]]:
+    before, after = np.bincount(task.y), np.bincount(task.balanced.y, task.balanced.row_weights())
+    return {name: (int(one), round(other)) for name, one, other in zip(job.classes.names, before, after, strict=True)}
+
+
+def _require_neighbours(job: Job, rows: np.ndarray) -> None:
+    counts = np.bincount(job.y[rows])
+    if job.recipe.balance not in ("none", "weights") and counts.min() <= NEIGHBOURS:
+        found = listed(f"{name} {count:,}" for name, count in zip(job.classes.names, counts, strict=True))
+        raise MedsiftError(
+            f"{job.recipe.balance} needs {NEIGHBOURS + 1} training rows in each class, and there are {found}; "
+            "use --balance weights"
+        )

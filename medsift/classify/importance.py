@@ -5,9 +5,9 @@ from collections import defaultdict
 import numpy as np
 from scipy import sparse
 
-from medsift.classify.calibration import log_loss
 from medsift.classify.fitting import Fitted, Job
 from medsift.folds import Split
+from medsift.learners.predictors import log_loss
 from medsift.learners.task import Task
 from medsift.selection.elimination import shortlist
 

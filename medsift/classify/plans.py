@@ -15,10 +15,13 @@ _FORMS = ("auto", "ec7", "vote:A+B", "soft:A*1.8+B", "stack:A+B", "bag:A")
 
 @dataclass(frozen=True)
 class Part:
+    """One model of a plan. ``given`` names the settings that the user chose, which tuning leaves alone."""
+
     name: str
     params: Mapping[str, Any] = field(default_factory=dict)
     weight: float = 1.0
     bagged: bool = False
+    given: frozenset[str] = frozenset()
 
     @property
     def learner(self) -> Learner:
@@ -63,7 +66,7 @@ def make_plan(model: str, params: Mapping[str, Any]) -> Plan:
             raise UsageError(f'{model} has no setting "{key}"; it has {listed(known, 20)}')
         for at in takers:
             _check_value(key, value, parts[at].learner.defaults[name])
-            parts[at] = parts[at].with_params({name: value})
+            parts[at] = replace(parts[at].with_params({name: value}), given=parts[at].given | {name})
     return Plan(plan.way, tuple(parts))
 
 

@@ -13,6 +13,7 @@ from medsift.classify.selecting import SELECT, Selection
 from medsift.classify.training import masking_note
 from medsift.dataset import Data, load_with_options
 from medsift.errors import UsageError, suggestion
+from medsift.folds import subsample
 from medsift.learners.task import Matrix, Task
 from medsift.parallel import on_threads
 from medsift.progress import Progress, silent
@@ -23,7 +24,7 @@ _SHARE = 0.632
 _DEFAULT_KEEP = 100
 
 
-def _frequency(task: Task, recipe: Recipe) -> Selection:
+def _frequency(task: Task, recipe: Recipe, progress: Progress) -> Selection:
     return Selection(np.asarray(task.X.sum(axis=0)).ravel())
 
 
@@ -64,10 +65,10 @@ def rank(
         keep = keep or min(_DEFAULT_KEEP, (task.X.shape[1] + 1) // 2)
 
     def selected_in(resample: int) -> np.ndarray:
-        part = _subsample(y, rows if groups is None else groups, np.random.default_rng([seed, resample]))
-        return methods[by](task.rows(part), recipe).columns(keep)
+        part = subsample(y, rows if groups is None else groups, _SHARE, np.random.default_rng([seed, resample]))
+        return methods[by](task.rows(part), recipe, silent).columns(keep)
 
-    selection, times = methods[by](task, recipe), np.zeros(task.X.shape[1])
+    selection, times = methods[by](task, recipe, progress), np.zeros(task.X.shape[1])
     for done, columns in enumerate(on_threads(selected_in, range(resamples), jobs), start=1):
         times[columns] += 1
         progress("Resampling", done, resamples)
@@ -98,9 +99,3 @@ def _descriptions(X: Matrix, y: np.ndarray, classes: Classes | None, terms: bool
     }
     counts = {f"documents_{name}": counts for name, counts in zip(classes.names, having, strict=True)}
     return described | {"documents": having.sum(axis=0), **counts} if terms else described
-
-
-def _subsample(y: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    pools = (np.unique(groups[y == number]) for number in np.unique(y))
-    drawn = [rng.choice(pool, int(np.ceil(_SHARE * len(pool))), replace=False) for pool in pools]
-    return np.flatnonzero(np.isin(groups, np.concatenate(drawn)))

@@ -1,18 +1,25 @@
 """Recipes: plain data that says how to make features, select, and fit."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from medsift.classify.plans import make_plan
+from medsift.classify.recipefile import read_toml, to_toml
+from medsift.classify.tuning import TUNERS
 from medsift.dataset import Dataset
-from medsift.errors import UsageError, suggestion
+from medsift.errors import UsageError, listed, suggestion
+from medsift.learners.balancing import BALANCERS
+from medsift.learners.catalogue import learner
 
-SELECTORS = ("none", "pearson", "infogain", "anova", "importance", "rfe", "erfe")
-WRAPPERS = ("rfe", "erfe")
-_COMPARABLE = ("select", "keep", "model")
+SELECTORS = ("none", "pearson", "infogain", "anova", "importance", "rfe", "erfe", "aco")
+WRAPPERS = ("rfe", "erfe", "aco")
+TRIALS = 25
+_WITH_BASE = ("rfe", "importance", "aco")
+_COMPARABLE = ("select", "keep", "balance", "model", "tune")
 
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "documents": {
@@ -42,7 +49,10 @@ class Recipe:
     name: str = ""
     select: str = "none"
     keep: int | None = None
+    balance: str = "none"
     model: str = "auto"
+    tune: str = "none"
+    trials: int | None = None
     params: dict[str, Any] = field(default_factory=dict)
     base: str | None = None
     threshold: float | str | None = None
@@ -50,6 +60,7 @@ class Recipe:
     impute: str | None = None
     scale: str | None = None
     columns: tuple[str, ...] | None = None
+    column_set: str | None = None
     ngrams: int | None = None
     weighting: str | None = None
     stemmer: str | None = None
@@ -62,7 +73,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         make_plan(self.model, {})
-        for option, choices in (("select", SELECTORS),):
+        for option, choices in (("select", SELECTORS), ("balance", BALANCERS), ("tune", ("none", *TUNERS))):
             if (value := getattr(self, option)) not in choices:
                 raise UsageError(f'no --{option} "{value}"; {suggestion(str(value), choices)}')
         if self.keep is not None and (not isinstance(self.keep, int) or self.keep < 1):
@@ -70,10 +81,14 @@ class Recipe:
         if self.keep is not None and self.select == "none":
             raise UsageError("--keep needs a selector; add --select pearson, for example")
 
-        if self.keep is not None and self.select == "erfe":
+        if self.keep is not None and self.select in ("erfe", "aco"):
             raise UsageError(f"--keep does not apply to {self.select}, which settles the number itself")
-        if self.base is not None and self.select not in ("rfe", "importance"):
-            raise UsageError("--base applies only to --select rfe and importance")
+        if self.base is not None and self.select not in _WITH_BASE:
+            raise UsageError(f"--base applies only to --select {listed(_WITH_BASE)}")
+        if self.base is not None:
+            learner(self.base)
+        if self.trials is not None and (self.tune == "none" or self.trials < 2):
+            raise UsageError("--trials needs --tune bayes or pso, and must be 2 or more")
         if self.sensitivity is not None and (self.threshold is not None or not 0 < self.sensitivity <= 1):
             raise UsageError("--sensitivity is a share such as 0.9, and takes the place of --threshold")
         if self.threshold not in (None, "f1") and not (isinstance(self.threshold, float) and 0 < self.threshold < 1):
@@ -87,7 +102,10 @@ class Recipe:
             if (value := getattr(self, option)) != getattr(base or Recipe, option)
             or (base is None and option in ("select", "model"))
         ]
-        return " ".join([self.name, *shown]).strip()
+        return " ".join([self.name, *shown, f"columns={self.column_set}" if self.column_set else ""]).strip()
+
+    def to_toml(self) -> str:
+        return to_toml(self.settings())
 
     def settings(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value not in (None, "", {})}
@@ -102,6 +120,7 @@ class Recipe:
                     f"--{name.replace('_', '-')} does not apply to {data.kind.replace('table', 'a table')}"
                 )
             changes[name] = None
+        defaults["trials"] = None if self.tune == "none" else TRIALS
         defaults["threshold"] = None if self.sensitivity else "f1" if kind == "documents" else 0.5
         if kind == "documents":
             # Topics are told apart by rare words, and yes-or-no questions more by common ones.
@@ -129,29 +148,44 @@ NAMED = {
             scale="range",
         ),
         Recipe("erfe-ec", select="erfe", model="ec7", impute="knn"),
+        Recipe("hypertension", select="aco", balance="smote", model="adaboost", tune="bayes", scale="range"),
+        Recipe("thyroid-mlp", model="mlp", scale="asinh"),
     ]
 }
 
 
 def make_recipes(recipe: "str | Recipe | Iterable[str | Recipe] | None" = None, **options: Any) -> list[Recipe]:
-    """Recipes from names and options. Comma-separated values give every combination."""
+    """Recipes from names and options. Comma-separated values give every combination.
+
+    ``columns`` is a list of names, or a mapping from the name of a column set to its list.
+    """
     options = {name: value for name, value in options.items() if value is not None}
+    sets = options.pop("columns") if isinstance(options.get("columns"), Mapping) else {}
     for name in ("mask", "stop_words", "columns"):
         if name in options:
             options[name] = (options[name],) if isinstance(options[name], str) else tuple(options[name])
     if re.fullmatch(r"\d*\.\d+", str(options.get("threshold"))):
         options["threshold"] = float(options["threshold"])
     varied = {name: _values(options.pop(name)) for name in _COMPARABLE if name in options}
+    varied |= {"column_set": list(sets)} if sets else {}
     if "keep" in varied:
         varied["keep"] = [int(keep) if str(keep).isdecimal() else keep for keep in varied["keep"]]
     made: list[Recipe] = []
     for base, *values in product(map(_named, _values(recipe or Recipe())), *varied.values()):
         changes = options | dict(zip(varied, values, strict=True))
         # In "--select none,pearson --keep 100" the number is meant for the selector that can use it.
-        if changes.get("select") in ("none", "erfe") and (len(varied["select"]) > 1 or "keep" not in changes):
+        if changes.get("select") in ("none", "erfe", "aco") and (len(varied["select"]) > 1 or "keep" not in changes):
             changes["keep"] = None
-        if len(varied.get("select", ())) > 1 and changes["select"] not in ("rfe", "importance"):
+        if (
+            "select" in changes
+            and changes["select"] not in _WITH_BASE
+            and (len(varied["select"]) > 1 or "base" not in changes)
+        ):
             changes["base"] = None
+        if changes.get("tune") == "none" and (len(varied["tune"]) > 1 or "trials" not in changes):
+            changes["trials"] = None
+        if "column_set" in changes:
+            changes["columns"] = tuple(sets[changes["column_set"]])
         if changes.get("model", base.model) != base.model:
             changes.setdefault("params", {})
         if (combined := replace(base, **changes)) not in made:
@@ -160,6 +194,8 @@ def make_recipes(recipe: "str | Recipe | Iterable[str | Recipe] | None" = None, 
 
 
 def _values(given: Any) -> list[Any]:
+    if isinstance(given, Path):
+        return [str(given)]
     if isinstance(given, str):
         return [value.strip() for value in given.split(",")]
     return list(given) if isinstance(given, Iterable) else [given]
@@ -168,6 +204,8 @@ def _values(given: Any) -> list[Any]:
 def _named(recipe: str | Recipe) -> Recipe:
     if isinstance(recipe, Recipe):
         return recipe
+    if recipe.lower().endswith(".toml") or (recipe.lower() not in NAMED and Path(recipe).is_file()):
+        return Recipe(**read_toml(Path(recipe), Recipe))
     if recipe.lower() not in NAMED:
         raise UsageError(f'no recipe "{recipe}"; {suggestion(recipe, NAMED)}')
     return NAMED[recipe.lower()]

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from medsift.classify.plans import Part, make_plan
 from medsift.classify.recipes import Recipe
 from medsift.folds import Split, inner_splits
 from medsift.learners.catalogue import learner
 from medsift.learners.task import Task
-from medsift.selection import elimination, scores
+from medsift.progress import Progress
+from medsift.selection import colony, elimination, scores
 
 
 @dataclass
@@ -40,12 +42,12 @@ def _splits(task: Task) -> list[Split]:
     return inner_splits(task.y, task.groups, 5, task.seed)
 
 
-def _information_gain(task: Task, recipe: Recipe) -> Selection:
+def _information_gain(task: Task, recipe: Recipe, progress: Progress) -> Selection:
     gain = scores.presence_gain if sparse.issparse(task.X) else scores.interval_gain
     return Selection(gain(task.X, task.y))
 
 
-def _importance(task: Task, recipe: Recipe) -> Selection:
+def _importance(task: Task, recipe: Recipe, progress: Progress) -> Selection:
     merit, start = np.zeros(task.X.shape[1]), elimination.shortlist(task, 2000)
     subset = replace(task.columns(start), rough=False)
     merit[start] = elimination.importances(learner(recipe.base or "forest").fit(subset), subset)
@@ -53,14 +55,14 @@ def _importance(task: Task, recipe: Recipe) -> Selection:
     return Selection(merit / (merit.sum() or 1), notes=notes)
 
 
-def _recursive(task: Task, recipe: Recipe) -> Selection:
+def _recursive(task: Task, recipe: Recipe, progress: Progress) -> Selection:
     base = recipe.base or "svm"
     found = elimination.eliminate({base: learner(base).fit}, replace(task, rough=True), _splits(task))[base]
     notes = elimination.width_note(task.X.shape[1])
     return Selection(1 / found.survival, np.flatnonzero(found.support), curves={base: found.accuracy}, notes=notes)
 
 
-def _ensemble(task: Task, recipe: Recipe) -> Selection:
+def _ensemble(task: Task, recipe: Recipe, progress: Progress) -> Selection:
     found = elimination.eliminate(elimination.MEMBERS, task, _splits(task))
     votes, chosen = elimination.count_votes(found)
     return Selection(
@@ -73,13 +75,21 @@ def _ensemble(task: Task, recipe: Recipe) -> Selection:
     )
 
 
-SELECT: dict[str, Callable[[Task, Recipe], Selection]] = {
-    "pearson": lambda task, recipe: Selection(scores.pearson(task.X, task.y)),
+def _ant_colony(task: Task, recipe: Recipe, progress: Progress) -> Selection:
+    judge = Part(recipe.base) if recipe.base else make_plan(recipe.model, recipe.params).parts[0]
+    trail = colony.select(judge.fit, task, inner_splits(task.y, task.groups, 3, task.seed), colony.Colony(), progress)
+    cut = [f"Pearson's r first cut the columns to {elimination.SHORTLIST}"] * (task.X.shape[1] > elimination.SHORTLIST)
+    return Selection(trail.chances, trail.best, notes=cut)
+
+
+SELECT: dict[str, Callable[[Task, Recipe, Progress], Selection]] = {
+    "pearson": lambda task, *_: Selection(scores.pearson(task.X, task.y)),
     "infogain": _information_gain,
-    "anova": lambda task, recipe: Selection(scores.anova(task.X, task.y)),
+    "anova": lambda task, *_: Selection(scores.anova(task.X, task.y)),
     "importance": _importance,
     "rfe": _recursive,
     "erfe": _ensemble,
+    "aco": _ant_colony,
 }
 
 

@@ -51,7 +51,7 @@ def train(
     with threadpool_limits(1):
         fitted = fit(job, np.arange(len(y)), jobs, progress)
     counts = dict(zip(classes.names, np.bincount(y).tolist(), strict=True))
-    notes = giveaway_warnings(dataset, y) + dataset.notes + masking_note(chosen) + fitted.notes
+    notes = giveaway_warnings(dataset, y) + dataset.notes + masking_note(chosen) + fitted.notes + fitted.choices()
     if dataset.kind != "documents" and (
         chosen.impute == "knn" or any(part.learner.keeps_rows for part in job.plan.parts)
     ):

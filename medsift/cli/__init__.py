@@ -28,6 +28,11 @@ class _Commands(click.Group):
             # The reader, such as head, has what it wants; Python would complain again on exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(1)
+        except KeyboardInterrupt:
+            # Drafts and transactions are undone by now. A normal exit would wait for threads still fitting.
+            console.note("Stopped.")
+            sys.stderr.flush()
+            os._exit(130)
         except MemoryError:
             raise click.ClickException("out of memory; use fewer rows, or --jobs 1") from None
         except (MedsiftError, OSError) as error:

@@ -68,6 +68,7 @@ def rank(data: list[Path], output: Path | None, **given: Any) -> None:
 @click.option("--test", type=PATH, multiple=True, metavar="DATA", help="Score on this data, not by cross-validation.")
 @click.option("--folds", type=click.IntRange(min=2), metavar="N", help="Folds of cross-validation. Default: 5.")
 @click.option("--repeats", type=COUNT, metavar="N", help="Repeat the cross-validation with other folds.")
+@click.option("--learning-curve", is_flag=True, help="Also score training on parts of the rows.")
 @options.as_json
 @click.option("--report", type=PATH, metavar="FILE", help="Also write an HTML report.")
 @options.output("Write the scores as .csv, .tsv, .xlsx, .jsonl or .json.")
@@ -95,6 +96,10 @@ def evaluate(
         )
     console.notes(warning for result in results for warning in result.warnings)
     console.note(results[0].summary())
+    for result in results:
+        for point in result.learning_curve:
+            scores = f"{point.train:.3f} in training, {point.held_out:.3f} held out"
+            console.note(f"Accuracy of {result.recipe} from {point.rows:,} rows: {scores}")
     if output and output.suffix.lower() == ".json":
         with whole_file(output) as draft:
             draft.write_text(json.dumps([result.to_dict() for result in results], indent=2), encoding="utf-8")
@@ -153,33 +158,42 @@ def train(data: list[Path], output: Path, **given: Any) -> None:
 @click.command(
     epilog=example(
         "medsift classify stroke.medsift new.ris -o scored.csv",
+        "medsift classify heart.medsift --row age=61 --row sex=1 --row chol=240",
         "medsift classify stroke.medsift --query 'stroke AND 2026[dp]' --limit 500",
     )
 )
 @click.argument("path", metavar="MODEL", type=PATH)
 @options.data(required=False)
+@click.option("--row", multiple=True, metavar="COL=VALUE", help="Score one patient; repeat for each column.")
 @click.option("--query", help="Score the hits of this PubMed query.")
 @click.option("--limit", type=COUNT, metavar="N", help="With --query, only the newest N hits.")
 @options.offline
 @options.output("Write .csv, .tsv, .xlsx or .jsonl; or .ris, for the records with their predictions.")
 @options.text
 def classify(
-    path: Path, data: list[Path], query: str | None, limit: int | None, offline: bool, output: Path | None, **given: Any
+    path: Path,
+    data: list[Path],
+    row: tuple[str, ...],
+    query: str | None,
+    limit: int | None,
+    offline: bool,
+    output: Path | None,
+    **given: Any,
 ) -> None:
     """Score new rows with a saved model; - reads standard input."""
     from medsift.classify.modelfile import load_model
     from medsift.corpus.corpus import Corpus
     from medsift.corpus.exporting import EXPORT_SUFFIXES
 
-    if bool(data) == (query is not None):
-        raise UsageError("give DATA or --query, and not both")
-    if data and (limit or offline):
+    if bool(data) + bool(row) + (query is not None) != 1:
+        raise UsageError("give one of DATA, --row and --query")
+    if query is None and (limit or offline):
         raise UsageError("--limit and --offline apply only to --query")
     options.check_output(output, [path, *data], EXPORT_SUFFIXES)
     model, columns = load_model(path), options.given(given)
     with ExitStack() as stack:
         progress = stack.enter_context(console.progress_bar())
-        source: Any = data
+        source: Any = data or {name.strip(): value for name, _, value in (cell.partition("=") for cell in row)}
         problems = []
         if query is not None:
             from medsift.corpus.pubmed.client import PubMed
@@ -195,4 +209,17 @@ def classify(
     fail_on(problems)
 
 
-COMMANDS = [matrix, rank, evaluate, train, classify]
+@click.command("recipe", epilog=example("medsift recipe hypertension --trials 50 > mine.toml"))
+@click.argument("name", required=False)
+@options.recipe
+def recipe_(name: str | None, recipe: str | None, **given: Any) -> None:
+    """Print a recipe as TOML, to edit and pass back with --recipe FILE."""
+    from medsift.classify.recipes import make_recipes
+
+    chosen, *others = make_recipes(name or recipe, **given)
+    if others or (name and recipe):
+        raise UsageError("name one recipe")
+    click.echo(chosen.to_toml(), nl=False)
+
+
+COMMANDS = [matrix, rank, evaluate, train, classify, recipe_]

@@ -71,6 +71,12 @@ def _settings(_context: click.Context, _option: click.Parameter, values: Sequenc
     return settings or None
 
 
+def _column_sets(_context: click.Context, _option: click.Parameter, values: Sequence[str]) -> Any:
+    parts = [value.rpartition("=") for value in values]
+    sets = {name or columns: [column.strip() for column in columns.split(",")] for name, _, columns in parts}
+    return next(iter(sets.values())) if len(parts) == 1 and not parts[0][0] else sets or None
+
+
 def data(required: bool = True) -> Callable[[F], F]:
     return click.argument("data", nargs=-1, required=required, type=PATH, callback=_with_standard_input)
 
@@ -100,7 +106,7 @@ columns = together(
 numbers = together(
     click.option("--impute", metavar="NAME", help="Fill gaps with the median (default) or by knn."),
     click.option("--scale", metavar="NAME", help="standard (default), range or asinh."),
-    click.option("--base", metavar="MODEL", help="The model within rfe (default svm) or importance (default forest)."),
+    click.option("--base", metavar="MODEL", help="The model within rfe, importance or aco."),
 )
 terms = together(
     click.option("--ngrams", type=click.IntRange(1, 2), help="1 for words, 2 for words and pairs."),
@@ -116,18 +122,30 @@ terms = together(
         help="Hide a phrase, in place of the labelling queries' phrases; none hides nothing.",
     ),
 )
-SELECTORS = "pearson, infogain, anova, importance, rfe or erfe"
+SELECTORS = "pearson, infogain, anova, importance, rfe, erfe or aco"
 recipe = together(
-    click.option("--recipe", metavar="NAME", help="A published method: stroke-svm or erfe-ec."),
+    click.option("--recipe", metavar="NAME", help="stroke-svm, erfe-ec, hypertension, thyroid-mlp, or a TOML file."),
     click.option("--select", metavar="METHOD", help=f"none (default), {SELECTORS}."),
     keep,
+    click.option(
+        "--balance", metavar="METHOD", help="none (default), weights, smote, adasyn, svm-smote or kmeans-smote."
+    ),
     click.option(
         "--model",
         metavar="NAME",
         help="auto (default), svm, svm-rbf, logistic, nb, knn, tree, forest, extra-trees, adaboost, boosting, "
-        "xgboost, ec7; or vote:A+B, soft:A*1.8+B, stack:A+B, bag:A.",
+        "xgboost, mlp, ec7; or vote:A+B, soft:A*1.8+B, stack:A+B, bag:A.",
     ),
     click.option("--set", "params", metavar="NAME=VALUE", multiple=True, callback=_settings, help="A model's setting."),
+    click.option("--tune", metavar="METHOD", help="none (default), bayes or pso."),
+    click.option("--trials", type=COUNT, metavar="N", help="Settings that tuning tries. Default: 25."),
+    click.option(
+        "--columns",
+        metavar="[NAME=]COLS",
+        multiple=True,
+        callback=_column_sets,
+        help="Use only these columns. Repeat with names to compare sets.",
+    ),
     click.option("--threshold", metavar="P", help="A probability, or f1. Default: f1 for abstracts, else 0.5."),
     click.option(
         "--sensitivity", type=float, metavar="SHARE", help="Choose the threshold that gives this sensitivity."

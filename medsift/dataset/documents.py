@@ -2,7 +2,7 @@
 
 import string
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,8 @@ def stream_records(data: Data, said: Columns) -> Iterator[Record]:
     if paths := as_paths(data):
         for path in paths:
             yield from _file_records(path, said)
-    elif isinstance(data, pd.DataFrame):
+    elif isinstance(data, pd.DataFrame | Mapping):
+        data = pd.DataFrame([data]) if isinstance(data, Mapping) else data
         reader = RowReader(list(map(str, data.columns)), Choice(said.text, said.target, said.group), "the data")
         for cells in data.astype(object).where(data.notna(), "").itertuples(index=False, name=None):
             yield reader.record([str(cell).strip() for cell in cells])

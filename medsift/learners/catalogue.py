@@ -11,6 +11,7 @@ from scipy import sparse
 from medsift.errors import UsageError, suggestion
 from medsift.learners import trees
 from medsift.learners.adaboost import fit_adaboost
+from medsift.learners.mlp import fit_mlp
 from medsift.learners.predictors import Average, Gaussian, Kernel, Linear, Neighbours, Predictor
 from medsift.learners.svm import fit_svm
 from medsift.learners.task import Task, dense
@@ -117,6 +118,7 @@ LEARNERS = {
     "adaboost": Learner(fit_adaboost, margins=True),
     "boosting": Learner(trees.fit_boosting),
     "xgboost": Learner(trees.fit_xgboost),
+    "mlp": Learner(fit_mlp, holds_out=True),
 }
 
 

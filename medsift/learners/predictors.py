@@ -24,6 +24,10 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return raised / raised.sum(axis=1, keepdims=True)
 
 
+def log_loss(probabilities: np.ndarray, y: np.ndarray) -> float:
+    return float(-np.log(probabilities[np.arange(len(y)), y].clip(1e-12)).mean())
+
+
 def logarithm(probabilities: np.ndarray) -> np.ndarray:
     """No vote of a few hundred trees or neighbours justifies odds beyond about a thousand to one."""
     return np.log(probabilities + 1e-3)

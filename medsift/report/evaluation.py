@@ -1,5 +1,6 @@
 """The report of an evaluation."""
 
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,16 @@ def _clinical_charts(results: list[Evaluation]) -> dict[str, Picture]:
     if results[0].positive is not None:
         charts["Decision curve"] = _decision_chart(lines)
     for result in results:
+        if (losses := result.folds[0].losses) is not None:
+            epochs = np.arange(1, len(losses) + 1)
+            pair: list[Any] = [("training", epochs, losses[:, 0]), ("validation", epochs, losses[:, 1])]
+            charts[f"Loss by epoch, first fold: {result.recipe}"] = _chart(pair, "Epoch", "Log loss", unit=False)
+        if result.learning_curve:
+            rows, *scores = zip(*map(astuple, result.learning_curve), strict=True)
+            pair = [("training", rows, scores[0]), ("held out", rows, scores[1])]
+            charts[f"Learning curve: {result.recipe}"] = _chart(
+                pair, "Training rows", "Accuracy", marker="o", unit=False
+            )
         for title, values, axis in (
             ("Permutation importance", result.importance(), "Rise in held-out log loss when shuffled"),
             ("Stability of selection", result.stability(), "Share of folds that selected it"),
@@ -81,12 +92,12 @@ def _decision_chart(lines: list[Line]) -> Picture:
     return picture
 
 
-def _chart(lines: list[Any], x: str, y: str, diagonal: bool = False, marker: str = "") -> Picture:
+def _chart(lines: list[Any], x: str, y: str, diagonal: bool = False, marker: str = "", unit: bool = True) -> Picture:
     with drawing(4, 3.6 + 0.18 * len(lines) * (len(lines) <= _MOST_CURVES)) as (picture, axes):
         if diagonal:
             axes.plot([0, 1], [0, 1], color=GREY, linestyle=":")
         drawn = [axes.plot(across, up, linewidth=1.4, marker=marker, markersize=3)[0] for _, across, up in lines]
-        axes.set(xlabel=x, ylabel=y, xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
+        axes.set(xlabel=x, ylabel=y, **{"xlim": (-0.01, 1.01), "ylim": (-0.01, 1.01)} if unit else {})
         if len(lines) <= _MOST_CURVES:
             picture.figure.legend(drawn, [shortened(name, 48) for name, *_ in lines], loc="outside lower left")
     return picture

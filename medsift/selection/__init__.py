@@ -3,5 +3,5 @@
 from medsift.lazy import exports
 
 __getattr__, __all__ = exports(
-    __name__, {"rankers": ["PearsonSelector", "InfoGainSelector"], "wrappers": ["EnsembleRFE"]}
+    __name__, {"rankers": ["PearsonSelector", "InfoGainSelector"], "wrappers": ["EnsembleRFE", "AntColonySelector"]}
 )

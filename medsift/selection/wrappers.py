@@ -1,15 +1,22 @@
 """Selectors that judge subsets of columns by fitting models."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import check_cv
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 
 from medsift.folds import Split, inner_splits
+from medsift.learners.predictors import both_classes, logarithm
 from medsift.learners.task import Matrix, Task
-from medsift.selection import elimination
+from medsift.selection import colony, elimination
 from medsift.selection.base import Selector
+from medsift.selection.colony import Colony
 
 
 def _task_and_splits(X: Matrix, y: np.ndarray, cv: Any, random_state: Any) -> tuple[Task, list[Split]]:
@@ -48,3 +55,67 @@ class EnsembleRFE(Selector):
         task, splits = _task_and_splits(X, y, self.cv, self.random_state)
         self.eliminations_ = elimination.eliminate(elimination.MEMBERS, task, splits, self.n_jobs)
         return elimination.count_votes(self.eliminations_)
+
+
+@dataclass
+class _Fitted:
+    """A user's scikit-learn classifier, as a predictor."""
+
+    model: Any
+
+    def scores(self, X: Matrix) -> np.ndarray:
+        if hasattr(self.model, "predict_proba"):
+            return logarithm(self.model.predict_proba(X))
+        return both_classes(self.model.decision_function(X).reshape(len(X), -1))
+
+
+class AntColonySelector(Selector):
+    """Keep the subset of columns that an ant colony finds best in cross-validation.
+
+    Parameters
+    ----------
+    estimator
+        The classifier that judges subsets; by default, logistic regression on standardised columns.
+    cv
+        The number of folds, a splitter, or precomputed splits.
+    penalty
+        The fitness lost by keeping every column. Fitness is the mean of AUC and balanced accuracy.
+    patience
+        The search stops after this many rounds without a gain.
+
+    Attributes
+    ----------
+    scores_
+        Each column's final chance of being taken by an ant.
+    history_, n_subsets_
+        The best fitness after each round, and how many distinct subsets were scored.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        cv: Any = 3,
+        ants: int = Colony.ants,
+        rounds: int = Colony.rounds,
+        evaporation: float = Colony.evaporation,
+        penalty: float = Colony.penalty,
+        patience: int = Colony.patience,
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.cv = cv
+        self.ants = ants
+        self.rounds = rounds
+        self.evaporation = evaporation
+        self.penalty = penalty
+        self.patience = patience
+        self.random_state = random_state
+
+    def _select(self, X: Matrix, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        judge = make_pipeline(StandardScaler(), LogisticRegression()) if self.estimator is None else self.estimator
+        settings = Colony(self.ants, self.rounds, self.evaporation, self.penalty, self.patience)
+        task, splits = _task_and_splits(X, y, self.cv, self.random_state)
+        trail = colony.select(lambda part: _Fitted(clone(judge).fit(part.X, part.y)), task, splits, settings)
+        self.history_, self.n_subsets_ = trail.history, trail.subsets_tried
+        return trail.chances, trail.best
