@@ -71,3 +71,20 @@ def patients(count=120, classes=2, seed=0):
             "label": np.array(["no", "yes", "maybe"])[y],
         }
     )
+
+
+def wrist(rng, length, falls=(), knocks=()):
+    """An accelerometer at 25 Hz. After a fall's impact the wrist lies turned; after a knock it does not."""
+    signal = rng.normal([0, 0, 9.8], 0.5, (length, 3))
+    for at in falls:
+        signal[at : at + 200] = signal[at : at + 200, ::-1]
+    signal[[*falls, *knocks]] *= 3
+    return pd.DataFrame(signal, columns=["acc_x", "acc_y", "acc_z"]).assign(t=np.arange(length) / 25)
+
+
+def wrist_study():
+    rng, frames = np.random.default_rng(0), []
+    for number in range(40):
+        kind, label = ("falls", "fall") if number % 2 else ("knocks", "adl")
+        frames.append(wrist(rng, 250, **{kind: [125]}).assign(recording=f"r{number}", subject=number // 4, label=label))
+    return pd.concat(frames, ignore_index=True)

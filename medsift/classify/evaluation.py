@@ -13,7 +13,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from medsift.classes import Classes
-from medsift.classify import learning
+from medsift.classify import alarms, learning
+from medsift.classify.detecting import SignalSource, check_test_recordings
 from medsift.classify.features import make_source
 from medsift.classify.fitting import Job, fit
 from medsift.classify.giveaways import giveaway_warnings
@@ -42,6 +43,7 @@ class FoldResult:
     tuned: dict[str, Any]
     counts: dict[str, tuple[int, int]]
     losses: np.ndarray | None
+    verdicts: list[alarms.Verdict]
 
 
 @dataclass
@@ -69,6 +71,7 @@ class Evaluation:
     baselines: dict[str, Metrics] = field(default_factory=dict)
     difference: Metrics | None = None
     unmasked: Metrics | None = None
+    false_alarms_per_hour: Estimate | None = None
     learning_curve: list[learning.Point] = field(default_factory=list)
 
     @property
@@ -79,6 +82,8 @@ class Evaluation:
         text = f"{len(self.predictions.truth):,} predictions from {self.design}."
         if self.positive is None:
             return f"{text} Metrics are macro averages over {len(self.classes.names)} classes."
+        if self.false_alarms_per_hour:
+            text += f" False alarms per hour of daily activity: {self.false_alarms_per_hour}."
         low, *_, high = sorted(2 * [f"{fold.threshold:.3f}" for fold in self.folds])
         return f"{text} Positive class: {self.positive}, at a threshold of {low}{f' to {high}' * (low != high)}."
 
@@ -99,7 +104,9 @@ class Evaluation:
         return {
             "recipe": str(self.recipe),
             "warnings": self.warnings,
-            "metrics": _plain(self.metrics),
+            "metrics": _plain(
+                self.metrics | ({"false_alarms_per_hour": alarm} if (alarm := self.false_alarms_per_hour) else {})
+            ),
             "design": self.design,
             "rows": len(self.predictions.truth),
             "classes": self.classes.names,
@@ -206,15 +213,16 @@ class Trial:
 
 def _run_fold(job: Job, jobs: int | None, importance: bool, progress: Progress, split: Split) -> FoldResult:
     fitted = fit(job, split[0], jobs, progress)
-    classifier, X = fitted.classifier, fitted.view.matrix(split[1])
-    probabilities = classifier.probabilities(X)
+    classifier, probabilities = fitted.classifier, fitted.probabilities(job, split[1])
+    detected = isinstance(job.source, SignalSource)
     selecting = classifier.columns is not None and job.recipe.select != "none"
     selected = fitted.view.names(classifier.columns) if selecting else None  # type: ignore[arg-type]
-    shuffled = permutation_importance(job, fitted, split) if importance else {}
+    shuffled = permutation_importance(job, fitted, split) if importance and not detected else {}
     fits = [inner for member in classifier.members for inner in getattr(member.predictor, "fits", ())]
     return FoldResult(
         *(probabilities, classifier.decide(probabilities), classifier.threshold, selected, fitted.notes, shuffled),
         *(fitted.choices(), fitted.tuned, fitted.counts, getattr(fits[0], "losses", None) if fits else None),
+        alarms.judge(job, fitted, split[1]) if detected else [],
     )
 
 
@@ -250,6 +258,7 @@ def evaluate(
         dataset, splits, design = _with_test(dataset, load_like(test, dataset).labelled(), classes)
     trial = Trial(dataset, classes, classes.numbers(dataset.labels), splits, design, seed, jobs, progress)
     plain = Recipe(model="logistic", threshold=0.5, mask=recipes[0].mask)
+    plain = replace(plain, window=recipes[0].window, step=recipes[0].step, stats=recipes[0].stats)
     plain = replace(plain, ngrams=1, min_df=2, title_weight=0.0) if dataset.kind == "documents" else plain
     simple = {"logistic regression": trial.run(plain.for_data(dataset))[0], "majority class": trial.majority()}
     baselines = {name: estimates(predictions.resampled(seed)) for name, predictions in simple.items()}
@@ -267,6 +276,8 @@ def evaluate(
             chosen, design, classes, estimates(resampled), predictions, fold_results, list(dict.fromkeys(notes))
         )
         result.baselines = baselines
+        if verdicts := [verdict for fold in fold_results for verdict in fold.verdicts]:
+            result.false_alarms_per_hour = alarms.per_hour(verdicts, seed)
         result.warnings += [f"in the first fold, {choice}" for choice in fold_results[0].choices]
         if learning_curve:
             result.learning_curve = trial.learning_curve(chosen)
@@ -303,6 +314,8 @@ def _with_test(train: Dataset, test: Dataset, classes: Classes) -> tuple[Dataset
     if set(train.labels) != set(classes.names):
         raise MedsiftError("the test set holds every training row of a class; test on other rows")
     require_examples(classes, classes.numbers(train.labels), train.group_numbers(), 2, "add examples")
+    if train.kind == "recordings":
+        check_test_recordings(train, test)
     both = replace(train.joined(test), notes=notes)
     rows = np.arange(len(both))
     return both, [(rows[: len(train)], rows[len(train) :])], "a separate test set"

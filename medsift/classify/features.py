@@ -11,6 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
+from medsift.classify.detecting import SignalSource
 from medsift.classify.recipes import Recipe
 from medsift.corpus.record import Record
 from medsift.dataset import Columns, Data, Dataset, load_dataset, stream_records
@@ -145,6 +146,8 @@ class TableView:
 def make_source(data: Dataset, recipe: Recipe, jobs: int | None = None) -> Source:
     if data.kind == "documents":
         return TextSource(data.rows, recipe, jobs)
+    if data.kind == "recordings":
+        return SignalSource(data, recipe)
     names = [require_column(name, data.rows, "--columns") for name in recipe.columns or data.rows.columns]
     return TableSource(data.rows[list(dict.fromkeys(names))], data.columns, recipe)
 

@@ -1,6 +1,6 @@
 """Fitting a recipe on some rows. What is chosen or calibrated is judged on inner folds that refit every step."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from scipy import sparse
 from medsift.classes import Classes
 from medsift.classify.calibration import Calibration, best_f1_threshold, calibrate, sensitive_threshold
 from medsift.classify.combining import fit_combiner
+from medsift.classify.detecting import SignalSource, likeliest
 from medsift.classify.features import Source, View
 from medsift.classify.model import Classifier, Member
 from medsift.classify.plans import Part, Plan, make_plan
@@ -45,6 +46,34 @@ class Job:
     def plan(self) -> Plan:
         return make_plan(self.recipe.model, self.recipe.params)
 
+    def task(self, view: View, rows: np.ndarray) -> Task:
+        """What to fit to: these rows or, for recordings, their telling pieces."""
+        X = view.matrix(rows)
+        if isinstance(self.source, SignalSource):
+            if self.classes.positive is None:
+                raise MedsiftError("a detector needs two classes; for more, classify the output of medsift windows")
+            telling = self.source.telling(rows, self.y[rows] == self.classes.positive)
+            X, rows = X[telling], rows[self.source.pieces_of(rows)[1][telling]]
+        if len(np.unique(self.y[rows])) < len(self.classes.names):
+            raise MedsiftError("a class has nothing to learn from in one fold; add examples, or longer recordings")
+        discrete = None if sparse.issparse(X) else discrete_columns(X)
+        groups = None if self.groups is None else self.groups[rows]
+        return Task(X, self.y[rows], self.seed, groups, discrete=discrete, balance=BALANCERS[self.recipe.balance])
+
+    def by_row(self, values: np.ndarray, rows: np.ndarray, *, probabilities: bool) -> np.ndarray:
+        """Scores of a matrix's rows as scores of ``rows``. A recording with no piece has no event."""
+        if not isinstance(self.source, SignalSource):
+            return values
+        positive = self.classes.positive or 0
+        empty = (
+            np.eye(2)[1 - positive]
+            if probabilities
+            else values[np.argmin(values[:, positive] - values[:, 1 - positive])]
+            if len(values)
+            else np.zeros(2)
+        )
+        return likeliest(values, self.source.pieces_of(rows)[1], len(rows), positive, empty)
+
 
 @dataclass
 class Fitted:
@@ -53,6 +82,9 @@ class Fitted:
     notes: list[str] = field(default_factory=list)
     tuned: dict[str, Any] = field(default_factory=dict)
     counts: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+    def probabilities(self, job: Job, rows: np.ndarray) -> np.ndarray:
+        return job.by_row(self.classifier.probabilities(self.view.matrix(rows)), rows, probabilities=True)
 
     def choices(self) -> list[str]:
         """What balancing and tuning did, in words."""
@@ -69,11 +101,9 @@ class Fold:
     def __init__(
         self, job: Job, train: np.ndarray, test: np.ndarray | None = None, progress: Progress = silent
     ) -> None:
-        self.view = job.source.fit(train)
-        X, groups = self.view.matrix(train), None if job.groups is None else job.groups[train]
-        discrete = None if sparse.issparse(X) else discrete_columns(X)
-        balance = BALANCERS[job.recipe.balance]
-        self.task = Task(X, job.y[train], job.seed, groups, discrete=discrete, balance=balance, rough=test is not None)
+        self.job, self.view, self.test_rows = job, job.source.fit(train), train[:0] if test is None else test
+        self.task = replace(job.task(self.view, train), rough=test is not None)
+        X = self.task.X
         self.test = None if test is None else self.view.matrix(test)
         self.selection: Selection | None = None
         if job.recipe.select != "none":
@@ -94,7 +124,7 @@ class Fold:
 
     def held_out_scores(self, part: Part, keep: int | None) -> np.ndarray:
         _, task, test = self.kept(keep)
-        return part.fit(task).scores(test)
+        return self.job.by_row(part.fit(task).scores(test), self.test_rows, probabilities=False)
 
 
 class InnerFolds:
@@ -152,6 +182,7 @@ def fit(job: Job, rows: np.ndarray, jobs: int | None = 1, progress: Progress = s
             losses.append(inner.loss(plan.parts[0], size))
         keep = sizes[int(np.argmin(losses))]
     columns, task, _ = whole.kept(keep)
+    pooled = isinstance(job.source, SignalSource)
     choosing_threshold = positive is not None and bool(recipe.sensitivity or recipe.threshold == "f1")
     members: list[Member] = []
     held_out = []
@@ -161,9 +192,13 @@ def fit(job: Job, rows: np.ndarray, jobs: int | None = 1, progress: Progress = s
     for part in plan.parts:
         if recipe.tune != "none":
             part = tune(part, partial(inner.loss, keep=keep), recipe.tune, recipe.trials or 0, job.seed, progress)
-            tuned |= {f"{part.name}.{name}": value for name, value in (part.learner.defaults | dict(part.params)).items() if name in SPACES[part.name]}
+            tuned |= {
+                f"{part.name}.{name}": value
+                for name, value in (part.learner.defaults | dict(part.params)).items()
+                if name in SPACES[part.name]
+            }
         progress(f"Fitting {part.name}", len(members), len(plan.parts))
-        calibrating = (part.learner.margins or balanced or recipe.tune != "none") and plan.way != "vote"
+        calibrating = (part.learner.margins or balanced or pooled or recipe.tune != "none") and plan.way != "vote"
         calibration = inner.calibration(part, keep) if calibrating else Calibration()
         members.append(Member(part.fit(task), calibration))
         if choosing_threshold or plan.way in ("stack", "blend") or (balanced and plan.way == "vote"):
@@ -174,7 +209,7 @@ def fit(job: Job, rows: np.ndarray, jobs: int | None = 1, progress: Progress = s
         shares, cases = combiner.combine(held_out)[:, positive], inner.truth == positive
         wanted = recipe.sensitivity
         threshold = sensitive_threshold(shares, cases, wanted) if wanted else best_f1_threshold(shares, cases)
-    notes = whole.selection.notes if whole.selection else []
+    notes = getattr(job.source, "notes", []) + (whole.selection.notes if whole.selection else [])
     if whole.most < whole.task.X.shape[1] and (whole.selection is None or (keep or 0) > whole.most):
         notes = [*notes, f"{recipe.model} takes at most {DENSE_TERMS:,} terms, so only the highest ranked were used"]
     counts = _class_counts(job, task) if balanced else {}

@@ -29,9 +29,7 @@ def fold_point(job: Job, piece: tuple[float, Split]) -> tuple[float, float, floa
         fitted = fit(job, rows)
     except MedsiftError:
         return None
-    guesses = [
-        fitted.classifier.decide(fitted.classifier.probabilities(fitted.view.matrix(part))) for part in (rows, test)
-    ]
+    guesses = [fitted.classifier.decide(fitted.probabilities(job, part)) for part in (rows, test)]
     return len(rows), (guesses[0] == job.y[rows]).mean(), (guesses[1] == job.y[test]).mean()
 
 

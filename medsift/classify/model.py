@@ -12,16 +12,19 @@ import pandas as pd
 from medsift.classes import Classes
 from medsift.classify.calibration import Calibration
 from medsift.classify.combining import Mean, Stack
+from medsift.classify.detecting import SignalFeatures, events
 from medsift.classify.features import Features
 from medsift.corpus.exporting import decisions, write_records
 from medsift.corpus.record import Record
 from medsift.dataset import Columns, Data, record_id, stream_records
+from medsift.dataset.recordings import too_short
 from medsift.dataset.tables import row_ids, table_frame
 from medsift.errors import MedsiftError, UsageError
 from medsift.files import PathLike
 from medsift.learners.predictors import Predictor
 from medsift.learners.task import Matrix
 from medsift.progress import Progress, silent
+from medsift.tabular.cutting import PLACE
 
 _BATCH = 16_384
 
@@ -99,11 +102,15 @@ class Model:
         return self.classes_[self.classifier.decide(self.predict_proba(rows))]
 
     def classify(self, data: Data, *, progress: Progress = silent, **columns: Any) -> pd.DataFrame:
-        """One row for each row of DATA: ``id``, ``predicted`` and ``p_<class>``."""
+        """One row for each row of DATA: ``id``, ``predicted`` and ``p_<class>``; for recordings, one an event."""
         return pd.concat(self.classify_in_batches(data, progress=progress, **columns), ignore_index=True)
 
     def classify_in_batches(self, data: Data, *, progress: Progress = silent, **columns: Any) -> Iterator[pd.DataFrame]:
         """As `classify`, in pieces, so that memory does not grow with the input."""
+        if isinstance(self.features, SignalFeatures):
+            yield self._events(self.features, data, progress, columns)
+            return
+        Columns(**columns).refuse("this model", "time", "recording")
         if self.kind == "table":
             Columns(**columns).refuse("a model of a table", "text")
             frame = table_frame(data, Columns())
@@ -119,6 +126,29 @@ class Model:
             progress("Classifying", done, None)
         if not done:
             raise MedsiftError("there are no records to classify; check the input")
+
+    def _events(
+        self, features: SignalFeatures, data: Data, progress: Progress, columns: dict[str, Any]
+    ) -> pd.DataFrame:
+        Columns(**columns).refuse("recordings", "text")
+        dataset, places, shares = features.read(data, **columns), [], []
+        for pieces in features.cutter.pieces(dataset.rows):
+            places.append(pieces[PLACE])
+            shares.append(self.predict_proba(pieces)[:, self.classifier.classes.positive])
+            progress("Classifying", int(pieces["owner"][0]), len(dataset))
+        if not places:
+            raise MedsiftError(
+                f"no recording is long enough: the model needs {features.cutter.length} samples in a row"
+            )
+        judged = pd.concat(places, ignore_index=True)
+        found = events(judged, np.concatenate(shares), self.threshold or 0.5)
+        frame = pd.DataFrame(
+            [(dataset.ids[owner], *rest) for owner, *rest in found],
+            columns=["recording", "start", "end", "probability"],
+        )
+        short = list(np.delete(dataset.ids, judged["owner"].unique()))
+        frame.attrs["notes"] = dataset.notes + [too_short(short, features.cutter.length)] * bool(short)
+        return frame
 
     def annotate(self, records: Iterable[Record]) -> Iterator[Record]:
         """The records, with ``predicted`` and ``p_<class>`` among their ``extra`` fields."""

@@ -14,6 +14,7 @@ from medsift import __version__
 from medsift.classes import Classes
 from medsift.classify.calibration import Calibration
 from medsift.classify.combining import Mean, Stack
+from medsift.classify.detecting import SignalFeatures
 from medsift.classify.features import TableFeatures, TextFeatures
 from medsift.classify.model import Classifier, Member, Model
 from medsift.errors import MedsiftError
@@ -21,6 +22,7 @@ from medsift.files import PathLike, check_readable, check_unpacked_size, whole_f
 from medsift.learners import predictors
 from medsift.learners.trees import Trees
 from medsift.tabular.columns import Column
+from medsift.tabular.cutting import Cutter
 from medsift.tabular.encoding import Encoder
 from medsift.textproc.stems import TextSettings
 from medsift.textproc.terms import Vocabulary
@@ -36,6 +38,7 @@ _PARTS: dict[str, Any] = {
         *(predictors.Linear, predictors.Gaussian, predictors.Neighbours, predictors.Kernel),
         *(predictors.Network, predictors.Average),
         *(TextFeatures, Vocabulary, TextSettings, TermWeights, TableFeatures, Column, Encoder),
+        *(SignalFeatures, Cutter),
     )
 }
 

@@ -53,6 +53,8 @@ def rank(
         dataset = dataset.labelled()
         classes = Classes.of(dataset.labels, positive)
     y = classes.numbers(dataset.labels) if classes else np.zeros(len(dataset), int)
+    if dataset.kind == "recordings":
+        raise UsageError("rank takes the output of medsift windows, not recordings themselves")
     terms = dataset.kind == "documents"
     if by == "frequency" and not terms:
         raise UsageError("--by frequency applies only to documents")

@@ -34,6 +34,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "mask": (),
     },
     "table": {"impute": "median", "scale": "standard", "columns": ()},
+    "recordings": {"impute": "median", "scale": "standard", "columns": (), "window": 0, "step": 1, "stats": ()},
 }
 
 
@@ -61,6 +62,9 @@ class Recipe:
     scale: str | None = None
     columns: tuple[str, ...] | None = None
     column_set: str | None = None
+    window: int | None = None
+    step: int | None = None
+    stats: tuple[str, ...] | None = None
     ngrams: int | None = None
     weighting: str | None = None
     stemmer: str | None = None
@@ -112,7 +116,7 @@ class Recipe:
 
     def for_data(self, data: Dataset) -> "Recipe":
         """This recipe with every default filled in. A published recipe's steps for another kind of data fall away."""
-        kind = "documents" if data.kind == "documents" else "table"
+        kind = data.kind
         defaults, changes = dict(_DEFAULTS[kind]), {}  # type: tuple[dict[str, Any], dict[str, Any]]
         for name in {name for other in _DEFAULTS.values() for name in other} - defaults.keys():
             if getattr(self, name) not in (None, getattr(NAMED.get(self.name), name, None)):
@@ -121,11 +125,14 @@ class Recipe:
                 )
             changes[name] = None
         defaults["trials"] = None if self.tune == "none" else TRIALS
-        defaults["threshold"] = None if self.sensitivity else "f1" if kind == "documents" else 0.5
+        defaults["threshold"] = None if self.sensitivity else 0.5 if kind == "table" else "f1"
         if kind == "documents":
             # Topics are told apart by rare words, and yes-or-no questions more by common ones.
             defaults |= {"mask": data.query_phrases or (), "idf_power": 1.5 if len(set(data.labels)) > 2 else 1.0}
             changes["model"] = "svm" if self.model == "auto" else self.model
+        if kind == "recordings" and self.model == "auto":
+            detector = {"C": 5.0, "share": 0.15, "leaves": 12, "trees": 150}
+            changes |= {"model": "soft:svm-rbf+boosting", "params": detector | self.params}
         changes |= {name: value for name, value in defaults.items() if getattr(self, name) is None}
         recipe = replace(self, **changes)
         make_plan(recipe.model, recipe.params)
@@ -150,6 +157,9 @@ NAMED = {
         Recipe("erfe-ec", select="erfe", model="ec7", impute="knn"),
         Recipe("hypertension", select="aco", balance="smote", model="adaboost", tune="bayes", scale="range"),
         Recipe("thyroid-mlp", model="mlp", scale="asinh"),
+        Recipe(
+            "fall", model="forest", params={"trees": 10, "criterion": "entropy"}, window=20, stats=("mean", "median")
+        ),
     ]
 }
 
@@ -161,7 +171,7 @@ def make_recipes(recipe: "str | Recipe | Iterable[str | Recipe] | None" = None, 
     """
     options = {name: value for name, value in options.items() if value is not None}
     sets = options.pop("columns") if isinstance(options.get("columns"), Mapping) else {}
-    for name in ("mask", "stop_words", "columns"):
+    for name in ("mask", "stop_words", "columns", "stats"):
         if name in options:
             options[name] = (options[name],) if isinstance(options[name], str) else tuple(options[name])
     if re.fullmatch(r"\d*\.\d+", str(options.get("threshold"))):

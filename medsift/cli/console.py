@@ -44,6 +44,7 @@ def show_json(value: Any) -> None:
 def show_frames(frames: "Iterable[pd.DataFrame]", output: Path | None) -> None:
     frames = iter(frames)
     first = next(frames)
+    notes(first.attrs.get("notes", ()))
     show_rows(list(first.columns), chain.from_iterable(map(frame_rows, chain([first], frames))), output)
 
 

@@ -56,7 +56,6 @@ def rank(data: list[Path], output: Path | None, **given: Any) -> None:
     options.check_output(output, data)
     with console.progress_bar() as progress:
         table = ranking.rank(data, progress=progress, **given)
-    console.notes(table.attrs["notes"])
     for member, curve in table.attrs["curves"].items():
         points = " ".join(f"{size}:{accuracy:.3f}" for size, accuracy in sorted(curve.items()))
         console.note(f"Accuracy of {member} by number of columns: {points}")
@@ -170,6 +169,7 @@ def train(data: list[Path], output: Path, **given: Any) -> None:
 @options.offline
 @options.output("Write .csv, .tsv, .xlsx or .jsonl; or .ris, for the records with their predictions.")
 @options.text
+@options.signals
 def classify(
     path: Path,
     data: list[Path],
@@ -209,6 +209,24 @@ def classify(
     fail_on(problems)
 
 
+@click.command(epilog=example("medsift windows wrist.csv --time t --recording trial --size 20 -o windows.csv"))
+@options.data()
+@click.option("--size", type=COUNT, metavar="N", required=True, help="Samples in a window.")
+@click.option("--step", type=COUNT, metavar="N", default=1, help="Samples between windows. Default: 1.")
+@click.option("--stats", metavar="LIST", help="Some of mean, median, std, var, skew, kurt. Default: all.")
+@options.output()
+@options.columns
+def windows(data: list[Path], output: Path | None, **given: Any) -> None:
+    """Write rolling-window features of recordings."""
+    from medsift.dataset.recordings import window_table
+
+    options.check_output(output, data)
+    frames, notes = window_table(data, **options.given(given))
+    with console.progress_bar() as progress:
+        console.show_frames((progress("Windows", done, None) or frame for done, frame in enumerate(frames)), output)
+    console.notes(notes)
+
+
 @click.command("recipe", epilog=example("medsift recipe hypertension --trials 50 > mine.toml"))
 @click.argument("name", required=False)
 @options.recipe
@@ -222,4 +240,4 @@ def recipe_(name: str | None, recipe: str | None, **given: Any) -> None:
     click.echo(chosen.to_toml(), nl=False)
 
 
-COMMANDS = [matrix, rank, evaluate, train, classify, recipe_]
+COMMANDS = [matrix, rank, evaluate, train, classify, windows, recipe_]

@@ -95,9 +95,14 @@ target = click.option("--target", metavar="COL", help="The label column. Default
 positive = click.option("--positive", metavar="VALUE", help="The positive class. Default: one named like 1 or yes.")
 keep = click.option("--keep", metavar="N", help="Columns that a ranker keeps. Default: chosen by inner folds.")
 
+signals = together(
+    click.option("--time", metavar="COL", help="The column of sample times, which marks the data as recordings."),
+    click.option("--recording", metavar="COL", help="The column that names each recording. Default: one a file."),
+)
 columns = together(
     target,
     text,
+    signals,
     click.option("--group", metavar="COL", help="Rows with the same value stay on one side of every split."),
     click.option("--ignore", metavar="COLS", multiple=True, help="Columns that are not features."),
     click.option("--zero-missing", metavar="COLS", multiple=True, help="Columns in which 0 means missing."),
@@ -124,7 +129,9 @@ terms = together(
 )
 SELECTORS = "pearson, infogain, anova, importance, rfe, erfe or aco"
 recipe = together(
-    click.option("--recipe", metavar="NAME", help="stroke-svm, erfe-ec, hypertension, thyroid-mlp, or a TOML file."),
+    click.option(
+        "--recipe", metavar="NAME", help="stroke-svm, erfe-ec, hypertension, thyroid-mlp, fall, or a TOML file."
+    ),
     click.option("--select", metavar="METHOD", help=f"none (default), {SELECTORS}."),
     keep,
     click.option(

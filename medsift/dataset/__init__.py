@@ -1,6 +1,6 @@
 """Any DATA argument to a dataset: rows, labels, groups and ids."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import islice
 from typing import Any
 
@@ -10,12 +10,14 @@ from medsift.corpus.database import is_database
 from medsift.corpus.formats.table import ALIASES, TEXT_COLUMNS
 from medsift.corpus.reader import file_format
 from medsift.dataset.documents import load_documents, record_id, stream_records
+from medsift.dataset.recordings import load_recordings
 from medsift.dataset.rows import Columns, Data, Dataset, as_paths
-from medsift.dataset.tables import load_table
+from medsift.dataset.tables import load_table, table_frame
 from medsift.errors import MedsiftError, UsageError
 from medsift.files import head_bytes
 from medsift.tablefile import is_workbook, plain_name, read_layout, read_rows
 from medsift.tabular.arff import is_arff
+from medsift.tabular.columns import WINDOW_PLACE
 
 __all__ = [
     "Columns",
@@ -35,6 +37,13 @@ def load_dataset(data: Data, **columns: Any) -> Dataset:
     if isinstance(data, Dataset):
         return data
     said = Columns(**columns)
+    if said.time:
+        said.refuse("recordings", "text")
+        return load_recordings(data, said)
+    if said.recording:
+        if WINDOW_PLACE[0] not in table_frame(data, said):
+            raise UsageError("--recording needs --time, the column of sample times")
+        said = replace(said, group=said.group or said.recording, recording=None)
     kinds = {said.text is not None or holds_documents(source) for source in as_paths(data) or [data]}
     if len(kinds) > 1:
         raise MedsiftError("some of the files hold documents and some measurements; give files of one kind")
@@ -60,6 +69,8 @@ def load_like(data: Data, training: Dataset) -> Dataset:
         return data
     if training.kind == "documents":
         return load_documents(data, training.said)
+    if training.kind == "recordings":
+        return load_recordings(data, training.said)
     return load_table(data, training.said, training.columns)
 
 

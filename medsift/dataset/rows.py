@@ -23,6 +23,8 @@ class Columns:
     target: str | None = None
     text: str | None = None
     group: str | None = None
+    time: str | None = None
+    recording: str | None = None
     ignore: Sequence[str] = ()
     zero_missing: Sequence[str] = ()
     missing: Sequence[str] = ()
@@ -42,7 +44,7 @@ class Columns:
 
 @dataclass
 class Dataset:
-    """Rows of one ``kind``: texts for documents, a data frame for a table.
+    """Rows of one ``kind``: texts for documents, a data frame for a table, a `Recording` each for recordings.
 
     Attributes
     ----------

@@ -13,6 +13,7 @@ from medsift.errors import MedsiftError, listed
 from medsift.tablefile import LABEL_COLUMNS, MISSING, find_column, plain_name
 from medsift.tabular.columns import (
     PERSON_WORDS,
+    WINDOW_PLACE,
     Column,
     describe,
     named_like_id,
@@ -28,7 +29,7 @@ def table_frame(data: Data, said: Columns) -> pd.DataFrame:
     paths = as_paths(data)
     if paths is None:
         return pd.DataFrame([data] if isinstance(data, Mapping) else data).rename(columns=str)
-    named = {plain_name(name) for name in (said.target, said.group) if name} | set(LABEL_COLUMNS)
+    named = {plain_name(name) for name in (said.target, said.group, said.recording) if name} | set(LABEL_COLUMNS)
     frames = [
         pd.read_json(path, lines=True, dtype=False, convert_dates=False)
         if file_format(path) == "jsonl"
@@ -57,7 +58,7 @@ def label_column(frame: pd.DataFrame, said: Columns) -> str | None:
 
 def row_ids(frame: pd.DataFrame) -> np.ndarray:
     """The id-like column that best tells the rows apart, or else row numbers from 1."""
-    names = [name for name in frame.columns if named_like_id(name)]
+    names = [name for name in frame.columns if named_like_id(name) and name not in WINDOW_PLACE]
     if not names:
         return np.arange(1, len(frame) + 1).astype(str).astype(object)
     return cell_texts(frame[max(names, key=lambda name: frame[name].nunique())])
@@ -71,6 +72,12 @@ def load_table(data: Data, said: Columns, like: list[Column] | None = None) -> D
     columns = like
     if columns is None:
         ignored = [require_column(name, frame, "--ignore") for name in said.ignore]
+        # In a table of windows, the columns before their place say whose they are, whatever they are called.
+        whose = list(frame.columns[: frame.columns.get_loc(WINDOW_PLACE[0])]) if WINDOW_PLACE[0] in frame else []
+        if (whose := [name for name in whose if name != target]) and not group:
+            group = whose[-1]
+            notes.append(f'these are windows, so rows with the same "{group}" stay on one side of every split')
+        ignored += whose
         columns, ids = describe(
             frame.drop(columns=[*filter(None, (target, group)), *ignored]), said.missing, said.zero_missing
         )
@@ -95,7 +102,9 @@ def load_table(data: Data, said: Columns, like: list[Column] | None = None) -> D
 def _repeating_id(frame: pd.DataFrame, ids: list[str]) -> str | None:
     """Of several, a person's id comes before that of a recording or a site."""
     known = {
-        name: pd.Series(cell_texts(frame[name])).loc[lambda texts: texts != ""] for name in ids if named_like_id(name)
+        name: pd.Series(cell_texts(frame[name])).loc[lambda texts: texts != ""]
+        for name in ids
+        if named_like_id(name) and name not in WINDOW_PLACE
     }
     repeating = [name for name, texts in known.items() if 1 < texts.nunique() < len(texts)]
     return max(

@@ -11,6 +11,7 @@ from medsift.classify.evaluation import Evaluation
 from medsift.files import PathLike
 from medsift.report.figures import GREY, Picture, bar_chart, drawing, shortened
 from medsift.report.page import write_page
+from medsift.report.signals import signal_charts
 
 _MOST_CURVES = 7
 
@@ -56,6 +57,7 @@ def _clinical_charts(results: list[Evaluation]) -> dict[str, Picture]:
     }
     if results[0].positive is not None:
         charts["Decision curve"] = _decision_chart(lines)
+    charts |= signal_charts([verdict for fold in results[0].folds for verdict in fold.verdicts])
     for result in results:
         if (losses := result.folds[0].losses) is not None:
             epochs = np.arange(1, len(losses) + 1)

@@ -14,6 +14,7 @@ from medsift.tabular.values import Cells, plain_numbers, tidy
 
 PERSON_WORDS = {"subject", "patient", "participant", "person", "folio", "mrn", "subj"}
 _ID_WORDS = PERSON_WORDS | {"id", "name", "identifier", "recording", "uid", "uuid", "pid", "seqn", "surname"}
+WINDOW_PLACE = ("window_start", "window_end")
 _ID_FILLERS = {"number", "no", "num", "nr", "code", "i", "first", "last", "full", "record", "key"}
 
 
@@ -46,6 +47,8 @@ def words_of(name: str) -> list[str]:
 def named_like_id(name: str) -> bool:
     """True of patient_no and StudyID, but not of patient_age."""
     words = words_of(name)
+    if name in WINDOW_PLACE:
+        return True
     if re.fullmatch(r"(?:patient|subject|subj|record|case|sample|study|user|usubj)id", plain_name(name)):
         return True
     return bool(words) and (
@@ -70,9 +73,12 @@ def decimal_mark(frame: pd.DataFrame) -> str | None:
 
 
 def describe(
-    frame: pd.DataFrame, missing: Iterable[str], zero_missing: Iterable[str]
+    frame: pd.DataFrame, missing: Iterable[str], zero_missing: Iterable[str], counters: bool = True
 ) -> tuple[list[Column], list[str]]:
-    """The feature columns, and the names of the id-like ones. A code is ``999``, or ``column=999`` for one column."""
+    """The feature columns, and the names of the id-like ones. A code is ``999``, or ``column=999`` for one column.
+
+    With ``counters``, a first column that counts the rows is an id.
+    """
     codes: dict[str | None, list[str]] = {}
     for code in [*missing, *(f"{name}=0" for name in zero_missing)]:
         name, _, value = code.rpartition("=") if not code.startswith(("<", ">")) else ("", "", code)
@@ -83,19 +89,21 @@ def describe(
         numbers = plain_numbers(cells)
         parsed = Cells(cells, frozenset(own)) if numbers is None else None
         kind = parsed.kind() if parsed else "number"
-        if named_like_id(str(name)) or _looks_like_id(numbers, parsed if kind == "category" else None, place):
+        if named_like_id(str(name)) or _looks_like_id(
+            numbers, parsed if kind == "category" else None, counters and not place
+        ):
             ids.append(str(name))
         else:
             columns.append(Column(str(name), kind, own, parsed.day_first() if parsed and kind == "date" else None))
     return columns, ids
 
 
-def _looks_like_id(numbers: np.ndarray | None, text: Cells | None, place: int) -> bool:
+def _looks_like_id(numbers: np.ndarray | None, text: Cells | None, first: bool) -> bool:
     """Text that hardly repeats, or a first column of distinct whole numbers, such as a row count."""
     if text:
         distinct, rows = len(set(text.present)), (text.categories() != "").sum()
         return distinct == rows > 5 or distinct > max(50, rows / 2)
-    if numbers is None or place > 0 or len(numbers) < 10 or (numbers % 1).any():
+    if numbers is None or not first or len(numbers) < 10 or (numbers % 1).any():
         return False
     distinct = len(np.unique(numbers)) == len(numbers)
     return bool(distinct and (np.ptp(numbers) == len(numbers) - 1 or (len(numbers) >= 50 and numbers.min() >= 1000)))
