@@ -114,6 +114,7 @@ def _own_corpus(path: Path, settings: dict[str, Any]) -> Iterator[Corpus]:
                 yield corpus
                 return
             labelled = any(verdict.origin in ("file", "person") for verdict in corpus.verdicts().values())
+            labelled = labelled or corpus.status().screened > 0
             if not earlier or labelled or corpus.setting("mined") != _contents(corpus):
                 raise MedsiftError(f"{path} holds other work; choose another folder with -o")
     with whole_file(path) as draft, Corpus(draft) as corpus:

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from medsift import __version__
-from medsift.cli import console, corpus, mine, models
+from medsift.cli import console, corpus, mine, models, screening
 from medsift.errors import MedsiftError, UsageError
 
 
@@ -49,6 +49,6 @@ def main() -> None:
     """
 
 
-for module in (mine, corpus, models):
+for module in (mine, corpus, models, screening):
     for command in module.COMMANDS:
         main.add_command(command)

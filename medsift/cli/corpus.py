@@ -172,6 +172,8 @@ def _show_status(found: "Status") -> None:
         *(f"  {count:>9,}  {name}" for name, count in found.sources.items()),
         f"Duplicates:  {found.duplicates:,}",
         f"Records:     {found.records:,} ({found.without_abstract:,} with no abstract, {found.retracted:,} retracted)",
+        f"Screened:    {found.screened:,} ({found.included:,} included, {found.excluded:,} excluded, "
+        f"{found.unsure:,} not sure)",
         f"Labels:      {_counts(found.labels)}",
         f"Unlabelled:  {found.unlabelled:,}",
         f"Conflicts:   {found.conflicts:,}",

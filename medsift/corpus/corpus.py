@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
-from medsift.corpus import database, exporting, fetching, importing, labels, searches, store
+from medsift.corpus import answers, database, exporting, fetching, importing, labels, searches, store
 from medsift.corpus import query as local
 from medsift.corpus.fetching import Fetched
 from medsift.corpus.formats.table import Choice
@@ -39,7 +39,10 @@ class Labelled:
 
 @dataclass
 class Status:
-    """A corpus's counts. ``identified`` - ``duplicates`` = ``records``, as in a PRISMA diagram."""
+    """A corpus's counts. ``identified`` - ``duplicates`` = ``records``, as in a PRISMA diagram.
+
+    ``screened`` counts the records answered in person: ``included`` + ``excluded`` + ``unsure``.
+    """
 
     records: int
     labels: dict[str, int]
@@ -50,6 +53,10 @@ class Status:
     identified: int
     duplicates: int
     sources: dict[str, int]
+    screened: int
+    included: int
+    excluded: int
+    unsure: int
     conflicting: list[dict[str, Any]]
     searches: list[Search]
 
@@ -239,11 +246,14 @@ class Corpus:
             return labels.resolve(self.db)
 
     def keyed_records(self, keys: Iterable[int] | None = None) -> Iterator[tuple[int, Record]]:
-        verdicts = self.verdicts()
+        with self.transaction(write=False):
+            verdicts, answered = self.verdicts(), answers.latest(self.db)
         with database.explained(self.path):
             for key, record in store.read(self.db, keys):
                 if key in verdicts:
                     record.labels = verdicts[key].names
+                if key in answered and answered[key].note:
+                    record.extra["screening_note"] = answered[key].note
                 yield key, record
 
     def records(self, query: str | None = None) -> Iterator[Record]:
@@ -273,6 +283,7 @@ class Corpus:
             )
             disputed = [key for key, verdict in verdicts.items() if len(verdict.names) > 1]
             counts = Counter(verdict.names[0] for verdict in verdicts.values() if len(verdict.names) == 1)
+            given = Counter(answer.answer for answer in answers.latest(self.db).values())
             return Status(
                 records=records,
                 labels=dict(counts.most_common()),
@@ -283,6 +294,10 @@ class Corpus:
                 identified=sum(sources.values()),
                 duplicates=sum(sources.values()) - records,
                 sources=sources,
+                screened=given.total(),
+                included=given[answers.RELEVANT],
+                excluded=given[answers.IRRELEVANT],
+                unsure=given[answers.UNSURE],
                 conflicting=[
                     {"pmid": record.pmid, "title": record.title, "labels": verdicts[key].names}
                     for key, record in store.read(self.db, disputed)

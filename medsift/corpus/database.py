@@ -35,6 +35,10 @@ CREATE TABLE hits (
 CREATE TABLE labels (
     record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE, origin TEXT NOT NULL,
     source INTEGER NOT NULL, name TEXT NOT NULL, PRIMARY KEY (record, origin, source, name)) WITHOUT ROWID;
+CREATE TABLE answers (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    answer TEXT NOT NULL, note TEXT NOT NULL, presented INTEGER NOT NULL, newest INTEGER NOT NULL, time TEXT NOT NULL);
+CREATE INDEX answers_record ON answers (record);
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)
 """
 

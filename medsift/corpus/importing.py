@@ -101,7 +101,7 @@ def add_entries(
 
 def _delete(db: sqlite3.Connection, pmid: str, done: Imported) -> None:
     if found := store.by_pmid(db, pmid):
-        if db.execute("SELECT 1 FROM labels WHERE record = ? AND origin = 'person'", found[:1]).fetchone():
+        if db.execute("SELECT 1 FROM answers WHERE record = ?", found[:1]).fetchone():
             done.notes.append(f"NLM has deleted PMID {pmid}; it stays because it was labelled in person")
         else:
             store.remove(db, *found)

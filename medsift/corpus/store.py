@@ -118,6 +118,7 @@ def _indexed_text(record: Record) -> tuple[str, ...]:
 
 
 def _hand_over(db: sqlite3.Connection, absorbed: int, kept: int) -> None:
+    db.execute("UPDATE answers SET record = ? WHERE record = ?", (kept, absorbed))
     db.execute("UPDATE OR IGNORE labels SET record = ? WHERE record = ?", (kept, absorbed))
     db.execute(
         "INSERT INTO sightings SELECT ?, source, times FROM sightings WHERE record = ? "

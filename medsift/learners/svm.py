@@ -29,8 +29,32 @@ def fit_svm(X: Any, y: np.ndarray, costs: np.ndarray, *, hinge: bool = False, to
 
 
 def squared_lengths(X: sparse.csr_matrix) -> np.ndarray:
-    running = np.concatenate([[0.0], np.cumsum(np.square(X.data, dtype=np.float64))])
-    return np.diff(running[X.indptr])
+    # The appended zero gives an empty last row a place to start.
+    sums = np.add.reduceat(np.append(np.square(X.data), X.dtype.type(0)), X.indptr[:-1])
+    return np.where(np.diff(X.indptr) > 0, sums, 0).astype(np.float64)
+
+
+def margins(X: sparse.csr_matrix, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The scores of some rows, without copying them out."""
+    out = np.empty(len(rows))
+    _margins(X.data, X.indices, X.indptr, rows, weights, out)
+    return out
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, inline="always")
+def _margin(data: np.ndarray, columns: np.ndarray, starts: np.ndarray, row: int, weights: np.ndarray) -> float:
+    margin = weights[-1]
+    for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+        margin += weights[np.uint64(columns[at])] * data[at]
+    return margin
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _margins(
+    data: np.ndarray, columns: np.ndarray, starts: np.ndarray, rows: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> None:
+    for place in range(len(rows)):
+        out[place] = _margin(data, columns, starts, rows[place], weights)
 
 
 def solve(
@@ -45,7 +69,7 @@ def solve(
     tolerance: float,
 ) -> None:
     """Improve ``duals`` (one for each of ``rows``) and the ``weights`` that they add up to, in place."""
-    starts, active = X.indptr.astype(np.int64, copy=False), np.arange(len(rows))
+    starts, active = X.indptr, np.arange(len(rows))
     _descend(X.data, X.indices, starts, lengths, rows, signs, costs, duals, weights, active, hinge, tolerance)
 
 
@@ -74,11 +98,8 @@ def _descend(
         while place < size:
             item = active[place]
             row, ridge = rows[item], 0.0 if hinge else 0.5 / costs[item]
-            ceiling, margin = costs[item] if hinge else np.inf, weights[-1]
-            span = range(np.uint64(starts[row]), np.uint64(starts[row + 1]))
-            for at in span:
-                margin += weights[np.uint64(columns[at])] * data[at]
-            slope = signs[item] * margin - 1 + ridge * duals[item]
+            ceiling = costs[item] if hinge else np.inf
+            slope = signs[item] * _margin(data, columns, starts, row, weights) - 1 + ridge * duals[item]
             if (duals[item] == 0 and slope > 0) or (duals[item] == ceiling and slope < 0):
                 # A row far from the margin is set aside until the others have settled.
                 if abs(slope) > slack:
@@ -90,7 +111,7 @@ def _descend(
                 dual = min(max(duals[item] - slope / (lengths[row] + 1 + ridge), 0.0), ceiling)
                 step, duals[item] = (dual - duals[item]) * signs[item], dual
                 weights[-1] += step
-                for at in span:
+                for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
                     weights[np.uint64(columns[at])] += step * data[at]
             place += 1
         slack = worst

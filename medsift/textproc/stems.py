@@ -39,6 +39,7 @@ class TextSettings:
     stop_words: tuple[str, ...] = ()
     mask: tuple[str, ...] = ()
     title_block: bool = False
+    stop_list: bool = True
 
     def __post_init__(self) -> None:
         if self.ngrams not in (1, 2):
@@ -53,7 +54,7 @@ class Stems:
     def __init__(self, settings: TextSettings) -> None:
         self.stem_words = STEMMERS[settings.stemmer]()
         own = {word.lower() for word in settings.stop_words}
-        self.stop = STOP_WORDS | own
+        self.stop = STOP_WORDS | own if settings.stop_list else own
         self.acronyms = {word for word in ACRONYMS if word.lower() not in own}
         self.phrases = [steps for phrase in settings.mask if (steps := self._steps(phrase))]
 
