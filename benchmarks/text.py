@@ -1,7 +1,11 @@
 """Vectorising, ranking and classifying abstracts."""
 
+import re
+import shutil
+
 import numpy as np
 import pandas as pd
+import pubmed_parser
 from nltk.stem import PorterStemmer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import mutual_info_classif
@@ -25,7 +29,7 @@ from benchmarks.harness import (
     seconds,
 )
 from medsift import load_dataset
-from medsift.classify import evaluate
+from medsift.classify import evaluate, train
 from medsift.folds import make_splits
 from medsift.selection import InfoGainSelector
 from medsift.textproc import AbstractVectorizer
@@ -78,6 +82,70 @@ def text_accuracy() -> Table:
         theirs = cross_val_predict(plain, data.rows, y, cv=splits, method="decision_function")
         ours = evaluate(data)[0].metrics["average_precision"].value
         yield f"Risk Factors heading, {name}", "average precision", ours, average_precision_score(y, theirs)
+
+
+@benchmark
+def embeddings() -> Table:
+    yield "Data", "Accuracy with `--embeddings Xenova/all-MiniLM-L6-v2`"
+    yield (
+        "OHSUMED",
+        evaluate(OHSUMED[0], test=OHSUMED[1], embeddings="Xenova/all-MiniLM-L6-v2")[0].metrics["accuracy"].value,
+    )
+
+
+@benchmark
+def prediction() -> Table:
+    import fasttext
+
+    data, texts = load_dataset(RISK), nlm_texts()
+    model, split = train(data), re.compile(r"\w+").findall
+    lines = (
+        f"__label__{label} {' '.join(split(text.lower()))}\n"
+        for label, text in zip(data.labels, data.rows, strict=True)
+    )
+    (SCRATCH / "fasttext.txt").write_text("".join(lines), encoding="utf-8")
+    peer = fasttext.train_supervised(str(SCRATCH / "fasttext.txt"), verbose=0)
+    yield RACE
+    theirs = seconds(lambda: peer.predict([" ".join(split(text.lower())) for text in texts]), 2)
+    yield race(
+        f"`predict`, {len(texts):,} abstracts",
+        seconds(lambda: model.predict(texts)),
+        "fastText, with Python tokenising",
+        theirs,
+    )
+
+    model.save(SCRATCH / "risk.medsift")
+    plain = make_pipeline(TfidfVectorizer(), LinearSVC()).fit(data.rows, data.labels)
+    theirs = seconds(
+        lambda: [
+            plain.predict([f"{r['title']} {r['abstract']}" for r in pubmed_parser.parse_medline_xml(str(path))])
+            for path in NLM_FILES
+        ],
+        1,
+    )
+    copies = [shutil.copy(path, SCRATCH / f"{copy}{path.name}") for copy in range(3) for path in NLM_FILES]
+    wall, peak = medsift("classify", "risk.medsift", *copies, "-o", "scored.csv")
+    work = f"`medsift classify`, 152,364 records in six XML files (largest process {peak} MB)"
+    yield race(work, wall, "`pubmed_parser` + a pipeline: two of the files × 3", 3 * theirs)
+
+    calibrated = (
+        "import pandas, sklearn.calibration as c, sklearn.svm as s, sklearn.feature_extraction.text as f\n"
+        f"t = pandas.read_csv({str(OHSUMED[0])!r}); X = f.TfidfVectorizer(ngram_range=(1, 2)).fit_transform(t.title "
+        "+ ' ' + t.abstract)\n"
+        "c.CalibratedClassifierCV(s.LinearSVC()).fit(X, t.label)"
+    )
+    yield race(
+        "`medsift train` on OHSUMED",
+        medsift("train", OHSUMED[0], "-o", "o.medsift")[0],
+        "a script with `CalibratedClassifierCV`",
+        script(calibrated)[0],
+    )
+    (SCRATCH / "one.txt").write_text(texts[0], encoding="utf-8")
+    ours, theirs = (
+        min(run()[0] for _ in range(3))
+        for run in (lambda: medsift("classify", "o.medsift", "one.txt"), lambda: script("import sklearn, pandas"))
+    )
+    yield race("`medsift classify`, one abstract", ours, "importing scikit-learn and pandas", theirs)
 
 
 @benchmark

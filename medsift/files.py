@@ -103,3 +103,14 @@ def protect_inputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike
     for output in outputs:
         if output and Path(output).exists() and any(name.samefile(output) for name in existing):
             raise MedsiftError(f"{output} is also an input and would be overwritten; choose another name")
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    folder = Path(os.environ.get("MEDSIFT_CACHE_DIR") or user_cache_path("medsift"))
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise MedsiftError(f"cannot keep a cache in {folder} ({error.strerror}); set MEDSIFT_CACHE_DIR") from None
+    return folder

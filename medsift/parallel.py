@@ -1,10 +1,17 @@
 """Running independent pieces of work on all cores, with results in order."""
 
 import os
+import threading
+import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from medsift.errors import MedsiftError, missing_extra
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -44,3 +51,51 @@ def on_threads(work: Callable[[T], R], items: Iterable[T], jobs: int | None = No
     finally:
         # After Ctrl-C or a failure, nobody wants to wait for the pieces under way.
         pool.shutdown(wait=False)
+
+
+def spread(
+    work: Callable[[T], R], items: Sequence[T], jobs: int | None, scheduler: str | None = None, *, processes: bool
+) -> Iterator[R]:
+    """On a Dask cluster if there is a ``scheduler``; else on threads, or on processes for work in pure Python."""
+    workers = min(core_count(jobs), len(items))
+    if scheduler:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise missing_extra("dask", "--scheduler") from None
+        try:
+            client = Client(scheduler, timeout=15, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise MedsiftError(f"cannot reach the Dask scheduler at {scheduler} ({error}); check the address") from None
+        with client:
+            ahead = 2 * max(sum(client.nthreads().values()), 8)
+            yield from in_order(client.get_executor(pure=False), partial(_alone, work), items, ahead)
+    elif processes and workers > 1:
+        from loky import ProcessPoolExecutor
+
+        pool = ProcessPoolExecutor(workers, initializer=_follow_parent, initargs=(os.getpid(),))
+        try:
+            yield from in_order(pool, partial(_alone, work), items, 2 * workers)
+        finally:
+            pool.shutdown(kill_workers=True)
+    else:
+        with threadpool_limits(1):
+            yield from on_threads(work, items, max(workers, 1))
+
+
+def _alone(work: Callable[[T], R], item: T) -> R:
+    """BLAS on one thread sums in one order, so results are the same wherever they are worked out."""
+    with threadpool_limits(1):
+        return work(item)
+
+
+def _follow_parent(parent: int) -> None:
+    """A worker must not outlive a run that was killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from medsift.classes import Classes
 from medsift.classify import alarms, learning
@@ -25,7 +24,7 @@ from medsift.classify.training import masking_note, require_examples
 from medsift.dataset import Data, Dataset, load_like, load_with_options
 from medsift.errors import MedsiftError, UsageError
 from medsift.folds import Split, make_splits
-from medsift.parallel import on_threads
+from medsift.parallel import spread
 from medsift.progress import Progress, silent
 
 Metrics = dict[str, Estimate]
@@ -162,6 +161,7 @@ class Trial:
     design: str
     seed: int
     jobs: int | None
+    scheduler: str | None
     progress: Progress
 
     def run(self, recipe: Recipe, importance: bool = False) -> tuple[Predictions, list[FoldResult]]:
@@ -177,7 +177,7 @@ class Trial:
         return learning.curve(self._spread(recipe, lambda _: work, pieces), len(self.splits))
 
     def _job(self, recipe: Recipe) -> Job:
-        source = make_source(self.data, recipe, self.jobs)
+        source = make_source(self.data, recipe, self.jobs, self.progress)
         return Job(recipe, source, self.classes, self.y, self.data.group_numbers(), self.seed)
 
     def _spread(
@@ -191,10 +191,12 @@ class Trial:
             self.progress(f"Evaluating {recipe}{searching}", len(done), len(pieces))
 
         report()
-        with threadpool_limits(1):
-            for result in on_threads(worker(report), pieces, self.jobs):
-                done.append(result)
-                report()
+        # The MLP's epochs run in Python, which threads would only take turns at.
+        processes = "mlp" in recipe.model and len(self.y) * len(pieces) > 1000
+        work = worker(silent if processes or self.scheduler else report)
+        for result in spread(work, pieces, self.jobs, self.scheduler, processes=processes):
+            done.append(result)
+            report()
         return done
 
     def majority(self) -> Predictions:
@@ -238,6 +240,7 @@ def evaluate(
     positive: str | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
     **options: Any,
 ) -> list[Evaluation]:
@@ -256,7 +259,7 @@ def evaluate(
         raise UsageError("--folds and --repeats do not apply with --test")
     else:
         dataset, splits, design = _with_test(dataset, load_like(test, dataset).labelled(), classes)
-    trial = Trial(dataset, classes, classes.numbers(dataset.labels), splits, design, seed, jobs, progress)
+    trial = Trial(dataset, classes, classes.numbers(dataset.labels), splits, design, seed, jobs, scheduler, progress)
     plain = Recipe(model="logistic", threshold=0.5, mask=recipes[0].mask)
     plain = replace(plain, window=recipes[0].window, step=recipes[0].step, stats=recipes[0].stats)
     plain = replace(plain, ngrams=1, min_df=2, title_weight=0.0) if dataset.kind == "documents" else plain

@@ -4,25 +4,33 @@ A ``Source`` does once whatever learns nothing from other rows. Its ``fit`` lear
 training rows, and gives a ``View`` that turns any of the rows into a matrix.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from medsift.classify.detecting import SignalSource
 from medsift.classify.recipes import Recipe
+from medsift.corpus.disease import phrase_pattern
 from medsift.corpus.record import Record
 from medsift.dataset import Columns, Data, Dataset, load_dataset, stream_records
 from medsift.errors import MedsiftError
 from medsift.learners.task import Matrix
+from medsift.progress import Progress, silent
 from medsift.tabular.columns import Column, read_columns, require_column
 from medsift.tabular.encoding import Encoder, fit_encoder
+from medsift.textproc.embeddings import embed
 from medsift.textproc.matrixfile import TermMatrix
 from medsift.textproc.stems import TextSettings
 from medsift.textproc.terms import Vocabulary, count_terms
 from medsift.textproc.weights import TermWeights, fit_weights
+
+EMBEDDING_WEIGHT = 0.7
 
 
 class Features(Protocol):
@@ -49,6 +57,8 @@ class Source(Protocol):
 class TextFeatures:
     vocabulary: Vocabulary
     weights: TermWeights
+    embeddings: str = ""
+    dimensions: int = 0
 
     def __post_init__(self) -> None:
         # The compiled kernels check no bounds, so a model file's arrays are checked here.
@@ -58,14 +68,23 @@ class TextFeatures:
             raise ValueError("the terms and their weights do not match")
 
     def transform(self, rows: Any) -> Matrix:
-        return self.weights.apply(self.vocabulary.count(_texts(rows)))
+        terms = self.weights.apply(self.vocabulary.count(texts := _texts(rows)))
+        if not self.embeddings:
+            return terms
+        # Trying a model on a blank row, as loading does, must not fetch anything.
+        vectors = (
+            _vectors(texts, self.embeddings, self.vocabulary.settings.mask)
+            if any(texts)
+            else np.zeros((len(texts), self.dimensions))
+        )
+        return _joined(terms, vectors)
 
     def blank_row(self) -> list[str]:
         return [""]
 
 
 class TextSource:
-    def __init__(self, texts: list[str], recipe: Recipe, jobs: int | None) -> None:
+    def __init__(self, texts: list[str], recipe: Recipe, jobs: int | None, progress: Progress) -> None:
         settings = TextSettings(
             int(recipe.ngrams or 0),
             str(recipe.stemmer),
@@ -74,6 +93,11 @@ class TextSource:
             bool(recipe.title_weight),
         )
         self.recipe = recipe
+        self.vectors = (
+            _vectors(texts, recipe.embeddings, settings.mask, progress)
+            if recipe.embeddings
+            else np.zeros((len(texts), 0))
+        )
         self.counts, self.vocabulary = count_terms(texts, settings, jobs)
         # A term too rare in all rows is too rare in any fold, and most pairs are.
         common = np.bincount(self.counts.indices, minlength=len(self.vocabulary)) >= self._min_df()
@@ -96,13 +120,34 @@ class TextView:
     places: np.ndarray
 
     def matrix(self, rows: np.ndarray) -> Matrix:
-        return self.weights.apply(self.source.counts[rows], self.places)
+        return _joined(self.weights.apply(self.source.counts[rows], self.places), self.source.vectors[rows])
 
     def names(self, columns: np.ndarray) -> list[str]:
-        return self.source.vocabulary.names(np.flatnonzero(self.places >= 0)[columns])
+        kept = np.flatnonzero(self.places >= 0)
+        terms = iter(self.source.vocabulary.names(kept[columns[columns < len(kept)]]))
+        return [
+            next(terms) if column < len(kept) else f"embedding {column - len(kept) + 1}" for column in columns.tolist()
+        ]
 
     def features(self) -> TextFeatures:
-        return TextFeatures(self.source.vocabulary.take(np.flatnonzero(self.places >= 0)), self.weights)
+        vocabulary, name = (
+            self.source.vocabulary.take(np.flatnonzero(self.places >= 0)),
+            self.source.recipe.embeddings or "",
+        )
+        name = str(Path(name).resolve()) if name and Path(name).is_dir() else name
+        return TextFeatures(vocabulary, self.weights, name, self.source.vectors.shape[1])
+
+
+def _vectors(texts: list[str], name: str, mask: tuple[str, ...], progress: Progress = silent) -> np.ndarray:
+    """Masked phrases are cut out first, or the vectors would carry the query to the model."""
+    if mask:
+        phrases = re.compile("|".join(rf"\b{phrase_pattern(phrase)}" for phrase in mask), re.I)
+        texts = [phrases.sub(" ", text) for text in texts]
+    return EMBEDDING_WEIGHT * embed(texts, name, progress)
+
+
+def _joined(terms: Matrix, vectors: np.ndarray) -> Matrix:
+    return sparse.hstack([terms, sparse.csr_matrix(vectors)], "csr") if vectors.shape[1] else terms
 
 
 @dataclass
@@ -143,9 +188,9 @@ class TableView:
         return TableFeatures([column for column in self.source.columns if column.name in used], self.encoder)
 
 
-def make_source(data: Dataset, recipe: Recipe, jobs: int | None = None) -> Source:
+def make_source(data: Dataset, recipe: Recipe, jobs: int | None = None, progress: Progress = silent) -> Source:
     if data.kind == "documents":
-        return TextSource(data.rows, recipe, jobs)
+        return TextSource(data.rows, recipe, jobs, progress)
     if data.kind == "recordings":
         return SignalSource(data, recipe)
     names = [require_column(name, data.rows, "--columns") for name in recipe.columns or data.rows.columns]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -16,7 +17,8 @@ from medsift.classify.detecting import SignalFeatures, events
 from medsift.classify.features import Features
 from medsift.corpus.exporting import decisions, write_records
 from medsift.corpus.record import Record
-from medsift.dataset import Columns, Data, record_id, stream_records
+from medsift.dataset import Columns, Data, as_paths, stream_records
+from medsift.dataset.batches import Batch, suits_batches
 from medsift.dataset.recordings import too_short
 from medsift.dataset.tables import row_ids, table_frame
 from medsift.errors import MedsiftError, UsageError
@@ -26,7 +28,7 @@ from medsift.learners.task import Matrix
 from medsift.progress import Progress, silent
 from medsift.tabular.cutting import PLACE
 
-_BATCH = 16_384
+_BATCH = 8192
 
 
 @dataclass
@@ -101,34 +103,83 @@ class Model:
     def predict(self, rows: Any) -> np.ndarray:
         return self.classes_[self.classifier.decide(self.predict_proba(rows))]
 
-    def classify(self, data: Data, *, progress: Progress = silent, **columns: Any) -> pd.DataFrame:
+    def classify(self, data: Data, **options: Any) -> pd.DataFrame:
         """One row for each row of DATA: ``id``, ``predicted`` and ``p_<class>``; for recordings, one an event."""
-        return pd.concat(self.classify_in_batches(data, progress=progress, **columns), ignore_index=True)
+        return pd.concat(self.classify_in_batches(data, **options), ignore_index=True)
 
-    def classify_in_batches(self, data: Data, *, progress: Progress = silent, **columns: Any) -> Iterator[pd.DataFrame]:
-        """As `classify`, in pieces, so that memory does not grow with the input."""
+    def classify_in_batches(
+        self,
+        data: Data,
+        *,
+        min_probability: float | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        problems: list[str] | None = None,
+        progress: Progress = silent,
+        **columns: Any,
+    ) -> Iterator[pd.DataFrame]:
+        """As `classify`, in pieces, so that memory does not grow with the input.
+
+        ``min_probability`` keeps the rows with at least that for the positive class or, beyond two classes, the
+        predicted one. Damaged files among several are added to ``problems``; without that list they raise, last.
+        """
+        said, found = Columns(**columns), [] if problems is None else problems
+        if self.kind != "documents" and scheduler:
+            raise UsageError("--scheduler applies to files of documents")
         if isinstance(self.features, SignalFeatures):
-            yield self._events(self.features, data, progress, columns)
+            yield self._events(self.features, data, progress, columns, min_probability)
             return
-        Columns(**columns).refuse("this model", "time", "recording")
+        said.refuse("this model", "time", "recording")
         if self.kind == "table":
-            Columns(**columns).refuse("a model of a table", "text")
-            frame = table_frame(data, Columns())
-            yield self._results(row_ids(frame), frame)
+            said.refuse("a model of a table", "text")
+            frame = table_frame(data, said)
+            yield self._likely(self._results(row_ids(frame), frame), min_probability)
             return
-        records, done = stream_records(data, Columns(**columns)), 0
-        while batch := list(islice(records, _BATCH)):
-            frame = self._results([record_id(record, row) for row, record in enumerate(batch, done)], batch)
-            yield frame.assign(
-                has_abstract=[bool(record.abstract) for record in batch], title=[record.title for record in batch]
+        if suits_batches(paths := as_paths(data), scheduler):
+            batch = Batch(
+                paths or [], partial(self._score_file, min_probability), (self._digest(), min_probability), said, found
             )
+            frames = batch.frames(jobs, scheduler, progress)
+        else:
+            frames = self._score(min_probability, stream_records(data, said), progress)
+        for frame in frames:
+            yield frame.assign(id=frame["id"].where(frame["id"] != "", (frame.index + 1).astype(str)))
+        if found and problems is None:
+            raise MedsiftError("; ".join(found))
+
+    def _score(
+        self, least: float | None, records: Iterator[Record], progress: Progress = silent
+    ) -> Iterator[pd.DataFrame]:
+        done = 0
+        while (batch := list(islice(records, _BATCH))) or not done:
+            frame = self._results([record.pmid or record.id or record.doi for record in batch], batch)
+            about = {
+                "has_abstract": [bool(record.abstract) for record in batch],
+                "title": [record.title for record in batch],
+            }
+            yield self._likely(frame.assign(**about).set_axis(frame.index + done), least)
+            if not batch:
+                return
             done += len(batch)
             progress("Classifying", done, None)
-        if not done:
-            raise MedsiftError("there are no records to classify; check the input")
+
+    def _score_file(self, least: float | None, records: Iterator[Record]) -> pd.DataFrame:
+        return pd.concat(self._score(least, records))
+
+    def _likely(self, frame: pd.DataFrame, least: float | None) -> pd.DataFrame:
+        if least is None:
+            return frame
+        return frame[
+            frame[[f"p_{name}" for name in ([self.positive] if self.positive else self.classes_)]].max(axis=1) >= least
+        ]
+
+    def _digest(self) -> str:
+        from medsift.classify.modelfile import model_digest
+
+        return model_digest(self)
 
     def _events(
-        self, features: SignalFeatures, data: Data, progress: Progress, columns: dict[str, Any]
+        self, features: SignalFeatures, data: Data, progress: Progress, columns: dict[str, Any], least: float | None
     ) -> pd.DataFrame:
         Columns(**columns).refuse("recordings", "text")
         dataset, places, shares = features.read(data, **columns), [], []
@@ -141,7 +192,7 @@ class Model:
                 f"no recording is long enough: the model needs {features.cutter.length} samples in a row"
             )
         judged = pd.concat(places, ignore_index=True)
-        found = events(judged, np.concatenate(shares), self.threshold or 0.5)
+        found = events(judged, np.concatenate(shares), (self.threshold or 0.5) if least is None else least)
         frame = pd.DataFrame(
             [(dataset.ids[owner], *rest) for owner, *rest in found],
             columns=["recording", "start", "end", "probability"],

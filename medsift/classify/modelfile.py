@@ -1,5 +1,6 @@
 """The model file: a zip of one JSON description and plain arrays. Loading runs nothing from it."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -43,12 +44,19 @@ _PARTS: dict[str, Any] = {
 }
 
 
-def save_model(model: Model, path: PathLike) -> None:
+def _files(model: Model) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     description = {"format": FORMAT_VERSION, "medsift": __version__, "model": _encode(model, files)}
-    files["model.json"] = json.dumps(description).encode()
+    return files | {"model.json": json.dumps(description).encode()}
+
+
+def model_digest(model: Model) -> str:
+    return hashlib.sha256(b"".join(_files(model).values())).hexdigest()
+
+
+def save_model(model: Model, path: PathLike) -> None:
     with whole_file(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        for name, content in files.items():
+        for name, content in _files(model).items():
             # A fixed date makes equal models equal files. Unpacked arrays load faster.
             archive.writestr(zipfile.ZipInfo(name), content)
 

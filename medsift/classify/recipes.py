@@ -32,6 +32,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "title_weight": 0.6,
         "stop_words": (),
         "mask": (),
+        "embeddings": "",
     },
     "table": {"impute": "median", "scale": "standard", "columns": ()},
     "recordings": {"impute": "median", "scale": "standard", "columns": (), "window": 0, "step": 1, "stats": ()},
@@ -74,6 +75,7 @@ class Recipe:
     title_weight: float | None = None
     stop_words: tuple[str, ...] | None = None
     mask: tuple[str, ...] | None = None
+    embeddings: str | None = None
 
     def __post_init__(self) -> None:
         make_plan(self.model, {})
@@ -135,7 +137,9 @@ class Recipe:
             changes |= {"model": "soft:svm-rbf+boosting", "params": detector | self.params}
         changes |= {name: value for name, value in defaults.items() if getattr(self, name) is None}
         recipe = replace(self, **changes)
-        make_plan(recipe.model, recipe.params)
+        names = [part.name for part in make_plan(recipe.model, recipe.params).parts]
+        if recipe.embeddings and ("nb" in (*names, recipe.base) or recipe.select == "infogain"):
+            raise UsageError("--embeddings does not go with nb or infogain, which judge terms by their counts")
         return recipe
 
 

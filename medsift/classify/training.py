@@ -47,7 +47,7 @@ def train(
     chosen, classes = chosen.for_data(dataset), Classes.of(dataset.labels, positive)
     y, groups = classes.numbers(dataset.labels), dataset.group_numbers()
     require_examples(classes, y, groups, 2, "add examples or merge rare classes")
-    job = Job(chosen, make_source(dataset, chosen, jobs), classes, y, groups, seed)
+    job = Job(chosen, make_source(dataset, chosen, jobs, progress), classes, y, groups, seed)
     with threadpool_limits(1):
         fitted = fit(job, np.arange(len(y)), jobs, progress)
     counts = dict(zip(classes.names, np.bincount(y).tolist(), strict=True))

@@ -83,6 +83,8 @@ def _show(mined: "Mined", folder: Path) -> None:
 @click.option("--include", metavar="KINDS", help="Also count treatments, animals, retracted, composites, after, cases.")
 @_naming
 @options.text
+@options.jobs
+@options.scheduler
 def factors(
     data: list[Path], top: int | None, output: Path | None, evidence: Path | None, include: str | None, **given: Any
 ) -> None:

@@ -76,6 +76,7 @@ def rank(data: list[Path], output: Path | None, **given: Any) -> None:
 @options.recipe
 @options.seed
 @options.jobs
+@options.scheduler
 def evaluate(
     data: list[Path], test: tuple[Path, ...], as_json: bool, report: Path | None, output: Path | None, **given: Any
 ) -> None:
@@ -170,6 +171,11 @@ def train(data: list[Path], output: Path, **given: Any) -> None:
 @options.output("Write .csv, .tsv, .xlsx or .jsonl; or .ris, for the records with their predictions.")
 @options.text
 @options.signals
+@click.option(
+    "--min-probability", type=click.FloatRange(0, 1), metavar="P", help="Keep only rows at least this likely."
+)
+@options.jobs
+@options.scheduler
 def classify(
     path: Path,
     data: list[Path],
@@ -194,7 +200,7 @@ def classify(
     with ExitStack() as stack:
         progress = stack.enter_context(console.progress_bar())
         source: Any = data or {name.strip(): value for name, _, value in (cell.partition("=") for cell in row)}
-        problems = []
+        problems: list[Any] = []
         if query is not None:
             from medsift.corpus.pubmed.client import PubMed
 
@@ -203,9 +209,13 @@ def classify(
             show_fetched(fetched, console.note)
             source, problems = sorted(corpus, key=lambda record: -int(record.pmid)), [fetched.problem]
         if output and output.suffix.lower() == ".ris":
+            if idle := columns.keys() - {"text"}:
+                raise UsageError(f"--{idle.pop().replace('_', '-')} does not apply to RIS output")
             model.export(source, output, **columns)
         else:
-            console.show_frames(model.classify_in_batches(source, progress=progress, **columns), output)
+            console.show_frames(
+                model.classify_in_batches(source, progress=progress, problems=problems, **columns), output
+            )
     fail_on(problems)
 
 

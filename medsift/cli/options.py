@@ -89,6 +89,8 @@ corpus = click.argument("path", metavar="CORPUS", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 seed = click.option("--seed", type=click.IntRange(0, 2**31 - 1000), default=0, help="Seed of every random choice.")
 jobs = click.option("--jobs", type=click.IntRange(min=-1), metavar="N", help="Cores to use. Default: all.")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Send the work to this Dask scheduler.")
+embeddings = click.option("--embeddings", metavar="MODEL", help="Add sentence vectors: a hub name or a folder.")
 offline = click.option("--offline", is_flag=True, help="Use only PubMed replies that are in the cache.")
 text = click.option("--text", metavar="COL", help="The column that holds the text.")
 target = click.option("--target", metavar="COL", help="The label column. Default: one named like label or class.")
@@ -159,6 +161,7 @@ recipe = together(
     ),
     numbers,
     terms,
+    embeddings,
 )
 
 

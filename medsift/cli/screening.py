@@ -15,6 +15,7 @@ _rule = options.together(
     click.option("--confidence", default=0.95, metavar="SHARE", help="The rule's confidence. Default: 0.95."),
     options.positive,
     options.seed,
+    options.embeddings,
 )
 
 

@@ -1,8 +1,10 @@
 """From DATA to ranked risk factors."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import pandas as pd
 
@@ -10,8 +12,9 @@ from medsift.corpus.corpus import Corpus
 from medsift.corpus.database import is_database
 from medsift.corpus.disease import Disease
 from medsift.corpus.record import Record
-from medsift.dataset import Columns, Data, as_paths, record_id, stream_records
-from medsift.errors import MedsiftError, UsageError, listed, suggestion
+from medsift.dataset import Columns, Data, as_paths, stream_records
+from medsift.dataset.batches import Batch, suits_batches
+from medsift.errors import MedsiftError, UsageError, suggestion
 from medsift.factors.evidence import evidence_row, evidence_table, is_evidence_file, read_evidence
 from medsift.factors.findings import Extractor
 from medsift.factors.naming import Outcome
@@ -40,6 +43,8 @@ def find_factors(
     vocabulary: PathLike | None = None,
     reference: PathLike | None = None,
     text: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Factors:
     """Rank the risk factors for ``outcome`` in DATA, or rank again from an edited evidence file.
@@ -49,9 +54,10 @@ def find_factors(
     """
     known, paths = Vocabulary(None if vocabulary is None else Path(vocabulary)), as_paths(data) or []
     also, false_friends, include = tuple(also), tuple(false_friends), tuple(include)
+    problems: list[str] = []
     if unknown := [name for name in include if name not in INCLUDABLE]:
         raise UsageError(f'cannot --include "{unknown[0]}"; {suggestion(unknown[0], INCLUDABLE)}')
-    if paths and not is_database(paths[0]) and is_evidence_file(paths[0]):
+    if paths and paths[0].is_file() and not is_database(paths[0]) and _is_evidence(paths[0]):
         if also or false_friends or include:
             raise UsageError("--also, --not and --include do not apply to an evidence file; edit its counted column")
         evidence = pd.concat([read_evidence(path, known) for path in paths], ignore_index=True)
@@ -60,12 +66,20 @@ def find_factors(
         extractor = Extractor(
             Outcome(disease, known) if disease else None, known, frozenset(map(INCLUDABLE.__getitem__, include))
         )
-        evidence = evidence_table(_rows(stream_records(data, Columns(text=text)), extractor, progress))
+        said, frames = Columns(text=text), None  # type: tuple[Columns, Any]
+        if suits_batches(paths, scheduler):
+            signature = disease, include, sorted(known.whole.items())
+            frames = Batch(paths, partial(_read, extractor, silent), signature, said, problems).frames(
+                jobs, scheduler, progress
+            )
+        evidence = evidence_table(
+            _once_each(frames or [_read(extractor, progress, stream_records(data, said))], disease)
+        )
     table = count_votes(evidence, known)
     compared = None if reference is None else compare_with_reference(table, Path(reference), known)
     if compared is not None:
         table["in_reference"] = table["factor"].isin(compared["factor"])
-    return Factors(table, evidence, remarks(table), reference=compared)
+    return Factors(table, evidence, remarks(table), problems, compared)
 
 
 def _disease(data: Data, outcome: str | None, also: tuple[str, ...], false_friends: tuple[str, ...]) -> Disease | None:
@@ -86,20 +100,37 @@ def _disease(data: Data, outcome: str | None, also: tuple[str, ...], false_frien
     return Disease((outcome, *also), false_friends)
 
 
-def _rows(records: Iterable[Record], extractor: Extractor, progress: Progress) -> Iterator[list[Any]]:
-    seen: set[object] = set()
-    relevant = 0
+def _is_evidence(path: Path) -> bool:
+    """A damaged file is reported when it is read, so that the others are not lost."""
+    try:
+        return is_evidence_file(path)
+    except MedsiftError:
+        return False
+
+
+def _read(extractor: Extractor, progress: Progress, records: Iterator[Record]) -> pd.DataFrame:
+    """A row for each record of the disease: the keys that show it to be a copy, and its rows of evidence."""
+    found = {}
     for row, record in enumerate(records):
         if row % 200 == 0:
             progress("Reading findings", row, None)
-        if extractor.outcome and not extractor.outcome.disease.is_in(record):
-            continue
-        relevant += 1
-        # The same paper in two exports must not vote twice.
-        keys = {record.pmid, record.doi.lower(), hash(record.text.lower())} - {""}
-        if seen.isdisjoint(keys):
-            yield from (evidence_row(record_id(record, row), record, found) for found in extractor.findings(record))
-        seen |= keys
-    if not relevant:
-        names = listed(extractor.outcome.disease.names, 1) if extractor.outcome else "any outcome"
-        raise MedsiftError(f"no record names {names}; check the spelling of --outcome, or add --also")
+        if not extractor.outcome or extractor.outcome.disease.is_in(record):
+            name, text = record.pmid or record.id or record.doi, record.text.lower().encode(errors="replace")
+            keys = {record.pmid, record.doi.lower(), (crc32(text), len(text))} - {""}
+            found[row] = keys, [evidence_row(name, record, finding) for finding in extractor.findings(record)]
+    return pd.DataFrame(list(found.values()), list(found), ["keys", "rows"])
+
+
+def _once_each(frames: Iterable[pd.DataFrame], disease: Disease | None) -> Iterator[list[Any]]:
+    """The same paper in two exports must not vote twice."""
+    seen: set[object] = set()
+    named = False
+    for frame in frames:
+        named = named or not frame.empty
+        for position, keys, rows in frame.itertuples(name=None):
+            if rows and seen.isdisjoint(keys):
+                yield from ([name or str(position + 1), *rest] for name, *rest in rows)
+                seen |= keys
+    if not named:
+        name = disease.names[0] if disease else "any outcome"
+        raise MedsiftError(f"no record names {name}; check the spelling of --outcome, or add --also")

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from medsift.corpus.record import Record
 from medsift.learners.svm import squared_lengths
+from medsift.textproc.embeddings import embed
 from medsift.textproc.stems import Stems, TextSettings
 from medsift.textproc.terms import count_terms
 from medsift.textproc.tokens import tokenize
@@ -18,11 +19,11 @@ BLOCKS = {"words": 0.14, "pairs": 0.45, "title": 0.17, "style": 0.17, "headings"
 _TERMS = TextSettings(ngrams=2, title_block=True)
 # Common words and pairs, stop words and all, tell a trial report from a review or an editorial.
 _STYLE = TextSettings(ngrams=2, stemmer="none", stop_list=False)
-_COMMON, _HIGHLIGHTS = 0.02, 12
+_COMMON, _HIGHLIGHTS, _EMBEDDING_SHARE = 0.02, 12, 0.1
 
 
 class Pool:
-    def __init__(self, records: Sequence[Record]) -> None:
+    def __init__(self, records: Sequence[Record], embeddings: str | None = None) -> None:
         texts = [record.text for record in records]
         counts, vocabulary = count_terms(texts, _TERMS)
         repeated = np.bincount(counts.indices, minlength=len(vocabulary)) > 1
@@ -36,6 +37,8 @@ class Pool:
         del counts, vocabulary
         for block, share in zip(blocks, BLOCKS.values(), strict=True):
             block.data *= np.float32(share**0.5)
+        if embeddings:
+            blocks.append(sparse.csr_matrix(np.float32(_EMBEDDING_SHARE**0.5) * embed(texts, embeddings)))
         self.X = sparse.hstack(blocks, "csr", np.float32)
         self.lengths = squared_lengths(self.X)
 

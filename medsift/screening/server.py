@@ -49,7 +49,8 @@ def make_app(session: Session) -> Flask:
 
     def field(name: str, kind: type, default: Any = None) -> Any:
         value: Any = request.json.get(name, default) if isinstance(request.json, dict) else None
-        if kind is not value.__class__ or (kind is int and not 0 <= value < 2**62):
+        fits = type(value) is kind
+        if not fits or (kind is int and not 0 <= value < 2**62):
             raise MedsiftError(f"the request lacks a valid {name}")
         return value.encode(errors="replace").decode() if kind is str else value
 
@@ -101,11 +102,12 @@ def screen(
     recall: float = Rule.recall,
     confidence: float = Rule.confidence,
     seed: int = 0,
+    embeddings: str | None = None,
     ready: Callable[[str], object] = lambda address: None,
 ) -> None:
     """Serve the labelling page until interrupted. Port 0 takes a free one; ``ready`` is given the address."""
     with Corpus(path, create=False) as corpus:
-        session = Session(corpus, Rule(recall, confidence), positive, seed)
+        session = Session(corpus, Rule(recall, confidence), positive, seed, embeddings)
         try:
             server = waitress.create_server(make_app(session), host="127.0.0.1", port=port)
         except OSError as error:

@@ -24,8 +24,15 @@ _SHOWN = 50
 class Session:
     """Not safe to share between threads without a lock. Other processes may write to the corpus meanwhile."""
 
-    def __init__(self, corpus: Corpus, rule: Rule | None = None, positive: str | None = None, seed: int = 0) -> None:
-        self.corpus, self.rule, self.seed = corpus, rule or Rule(), seed
+    def __init__(
+        self,
+        corpus: Corpus,
+        rule: Rule | None = None,
+        positive: str | None = None,
+        seed: int = 0,
+        embeddings: str | None = None,
+    ) -> None:
+        self.corpus, self.rule, self.seed, self.embeddings = corpus, rule or Rule(), seed, embeddings
         if not len(corpus):
             raise MedsiftError(f"{corpus.path} has no records; add some with medsift import or fetch")
         self.names = _class_names(corpus, positive)
@@ -45,7 +52,7 @@ class Session:
             if contents != self.contents:
                 self.keys = [row[0] for row in db.execute("SELECT id FROM records ORDER BY id")]
                 self.rows = {key: row for row, key in enumerate(self.keys)}
-                self.pool = Pool([record for _, record in store.read(db)])
+                self.pool = Pool([record for _, record in store.read(db)], self.embeddings)
             self.version, self.contents = version, contents
             self._relearn()
 

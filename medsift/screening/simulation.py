@@ -46,6 +46,7 @@ def simulate(
     recall: float = Rule.recall,
     confidence: float = Rule.confidence,
     seed: int = 0,
+    embeddings: str | None = None,
     progress: Progress = silent,
     **columns: Any,
 ) -> Simulation:
@@ -63,7 +64,7 @@ def simulate(
     order = list(start or (int(rng.choice(np.flatnonzero(side))) for side in (truth, ~truth)))
     if len(set(order)) < len(order) or not all(0 <= row < len(truth) for row in order):
         raise UsageError(f"--start takes different row numbers from 0 to {len(truth) - 1}")
-    ranker, starts = Ranker(Pool(records), seed), len(order)
+    ranker, starts = Ranker(Pool(records, embeddings), seed), len(order)
     for row in order:
         ranker.learn(row, truth[row])
     unfound = truth.sum() - truth[order].sum()

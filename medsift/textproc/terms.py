@@ -1,6 +1,7 @@
 """Counting terms. A term is an integer key made of stem numbers, so pairs need no strings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from medsift.parallel import on_threads
+from medsift.parallel import core_count, in_order, on_threads
 from medsift.textproc.keytable import KeyTable, find_slot
 from medsift.textproc.lexicon import LINE_END, SKIPPED, Lexicon
 from medsift.textproc.stems import TextSettings
@@ -63,12 +64,7 @@ class Vocabulary:
 
     def count(self, texts: Sequence[str], jobs: int | None = None) -> sparse.csr_matrix:
         """Count this vocabulary's terms in new texts."""
-        lexicon = Lexicon(self.settings, self._numbers)
-        parts = [
-            self._table.count(tokens, lexicon.read(tokens), self.settings, grow=False)
-            for tokens in _chunks(texts, jobs)
-        ]
-        return _matrix(parts, len(self))
+        return _count_all(texts, Lexicon(self.settings, self._numbers), self._table, self.settings, jobs)
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -84,7 +80,7 @@ def count_terms(
 ) -> tuple[sparse.csr_matrix, Vocabulary]:
     """Count every term of the texts. Columns are in the stems' alphabetical order, words before pairs."""
     lexicon, table = Lexicon(settings), _TermTable(np.zeros(0, np.int64))
-    parts = [table.count(tokens, lexicon.read(tokens), settings, grow=True) for tokens in _chunks(texts, jobs)]
+    matrix = _count_all(texts, lexicon, table, settings, jobs)
     stems = np.array(list(lexicon.numbers)[1:], object)
     # Sixteen letters as two numbers sort several times faster than strings do.
     order = np.lexsort(
@@ -92,14 +88,24 @@ def count_terms(
     )
     keys = _renumber(table.keys[: table.size], _inverse(order))
     columns = np.argsort(keys)
-    matrix = _matrix(parts, len(keys))
     matrix.indices = _inverse(columns).astype(matrix.indices.dtype).take(matrix.indices)
     return matrix, Vocabulary(settings, stems[order].tolist(), lexicon.spellings()[order].tolist(), keys[columns])
 
 
-def _chunks(texts: Sequence[str], jobs: int | None) -> Iterator[Tokens]:
+def _count_all(
+    texts: Sequence[str], lexicon: Lexicon, table: "_TermTable", settings: TextSettings, jobs: int | None
+) -> sparse.csr_matrix:
+    """Other threads scan chunks ahead and count behind, while this one stems the new words."""
     pieces = (texts[start : start + _CHUNK] for start in range(0, max(len(texts), 1), _CHUNK))
-    return on_threads(tokenize, pieces, jobs if len(texts) > _CHUNK else 1)
+    jobs = core_count(jobs) if len(texts) > _CHUNK else 1
+    stemmed = ((tokens, lexicon.read(tokens)) for tokens in on_threads(tokenize, pieces, jobs))
+    # A growing table takes its chunks one after another.
+    with ThreadPoolExecutor(1 if lexicon.grows else jobs) as pool:
+        parts = list(
+            in_order(pool, lambda chunk: table.count(chunk[0], chunk[1], settings, lexicon.grows), stemmed, jobs + 1)
+        )
+    counts, columns, lengths = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    return sparse.csr_matrix((counts, columns, np.append(0, np.cumsum(lengths))), shape=(len(lengths), table.size))
 
 
 def _inverse(order: np.ndarray) -> np.ndarray:
@@ -118,12 +124,6 @@ def _renumber(keys: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     return keys & TITLE | (first + 1) << _HALF | last
 
 
-def _matrix(parts: list[tuple[np.ndarray, ...]], width: int) -> sparse.csr_matrix:
-    counts, columns, lengths = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    starts = np.concatenate([[0], np.cumsum(lengths)])
-    return sparse.csr_matrix((counts, columns, starts), shape=(len(lengths), width))
-
-
 class _TermTable(KeyTable):
     """The column of each term."""
 
@@ -139,7 +139,7 @@ class _TermTable(KeyTable):
         text = (tokens.ids, tokens.ends, stem_of, pairs, settings.title_block)
         table = (grow, self.slots, self.keys, self.size, latest)
         self.size, used = _count(*text, *table, counts, columns, lengths)
-        return counts[:used], columns[:used], lengths
+        return counts[:used].copy(), columns[:used].copy(), lengths
 
 
 @njit(cache=True, nogil=True)

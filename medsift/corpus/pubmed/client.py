@@ -14,12 +14,12 @@ from typing import Self, TypeVar
 
 import requests
 from lxml import etree
-from platformdirs import user_cache_path
 
 from medsift.corpus.formats.pubmed_xml import Element, entries, parse_xml, text_of
 from medsift.corpus.pubmed.transport import WORKERS, open_session
 from medsift.corpus.record import Record
 from medsift.errors import MedsiftError
+from medsift.files import cache_folder
 from medsift.progress import Progress, silent
 
 URL = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils/"
@@ -75,7 +75,7 @@ class PubMed:
         self.url = (url or os.environ.get("MEDSIFT_EUTILS_URL") or URL).rstrip("/") + "/"
         self.offline, self.timeout, self.backoff = offline, timeout, backoff
         self._key = (api_key or os.environ.get("NCBI_API_KEY", "")).strip()
-        folder = cache or Path(os.environ.get("MEDSIFT_CACHE_DIR") or user_cache_path("medsift"))
+        folder = cache or cache_folder()
         try:
             self._session, self._pace = open_session(
                 self.url, folder, self._key, email or os.environ.get("NCBI_EMAIL", "")
