@@ -104,7 +104,8 @@ def prediction() -> Table:
         for label, text in zip(data.labels, data.rows, strict=True)
     )
     (SCRATCH / "fasttext.txt").write_text("".join(lines), encoding="utf-8")
-    peer = fasttext.train_supervised(str(SCRATCH / "fasttext.txt"), verbose=0)
+    # With under ten threads, fastText leaves part of its matrix uninitialised.
+    peer = fasttext.train_supervised(str(SCRATCH / "fasttext.txt"), verbose=0, thread=10)
     yield RACE
     theirs = seconds(lambda: peer.predict([" ".join(split(text.lower())) for text in texts]), 2)
     yield race(
