@@ -39,7 +39,8 @@ def inputs(papers):
         corpus.add([Record("9", title="A risk factor", abstract=FINDING, year=2020, labels=("risk",))])
         for name in ("new.ris", "embase.ris", "scopus.csv"):
             corpus.export(name)
-    for name in ("papers.medsift", "stroke.medsift"):
+    Path("out").mkdir()
+    for name in ("papers.medsift", "stroke.medsift", "out/model.medsift"):
         train(papers).save(name)
     Path("pubmed.nbib").write_text("PMID- 7\nTI  - A title\nAB  - An abstract.\n")
     Path("papers.ris").write_text(f"TY  - JOUR\nTI  - Stroke\nAB  - {FINDING}\nER  - \n")

@@ -144,3 +144,8 @@ def test_a_threshold_for_a_wanted_sensitivity():
 def test_models_that_store_rows_say_so():
     assert "stores patients' rows" in train(samples.patients(), model="knn").notes[-1]
     assert not train(samples.patients()).notes[1:]
+
+
+def test_predictions_say_how_many_values_were_filled_in():
+    cohort = samples.patients(3).assign(age=[None, None, 60], ward=["", "north", "east"])
+    assert list(train(samples.patients(), model="logistic").classify(cohort)["values_missing"]) == [2, 1, 0]

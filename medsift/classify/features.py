@@ -158,6 +158,11 @@ class TableFeatures:
     def transform(self, rows: Any) -> Matrix:
         return self.encoder.apply(read_columns(rows, self.columns))
 
+    def gaps(self, rows: Any) -> np.ndarray:
+        """How many of each row's values are missing, and so filled in."""
+        cells = read_columns(rows, self.columns)
+        return (cells.isna() | (cells == "")).sum(axis=1).to_numpy()
+
     def blank_row(self) -> dict[str, None]:
         return dict.fromkeys(column.name for column in self.columns)
 

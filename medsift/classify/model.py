@@ -14,7 +14,7 @@ from medsift.classes import Classes
 from medsift.classify.calibration import Calibration
 from medsift.classify.combining import Mean, Stack
 from medsift.classify.detecting import SignalFeatures, events
-from medsift.classify.features import Features
+from medsift.classify.features import Features, TableFeatures
 from medsift.corpus.exporting import decisions, write_records
 from medsift.corpus.record import Record
 from medsift.dataset import Columns, Data, as_paths, stream_records
@@ -130,10 +130,11 @@ class Model:
             yield self._events(self.features, data, progress, columns, min_probability)
             return
         said.refuse("this model", "time", "recording")
-        if self.kind == "table":
+        if isinstance(self.features, TableFeatures):
             said.refuse("a model of a table", "text")
             frame = table_frame(data, said)
-            yield self._likely(self._results(row_ids(frame), frame), min_probability)
+            results = self._results(row_ids(frame), frame).assign(values_missing=self.features.gaps(frame))
+            yield self._likely(results, min_probability)
             return
         if suits_batches(paths := as_paths(data), scheduler):
             batch = Batch(
