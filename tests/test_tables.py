@@ -149,3 +149,8 @@ def test_models_that_store_rows_say_so():
 def test_predictions_say_how_many_values_were_filled_in():
     cohort = samples.patients(3).assign(age=[None, None, 60], ward=["", "north", "east"])
     assert list(train(samples.patients(), model="logistic").classify(cohort)["values_missing"]) == [2, 1, 0]
+
+
+def test_a_separator_that_ends_each_line_adds_no_column():
+    Path("t.csv").write_text(CLEAN.replace("\n", ",\n"))
+    assert list(load_dataset("t.csv").rows) == ["dose", "smoker", "ward", "seen"]

@@ -28,6 +28,10 @@ def read_frame(path: Path, is_text: Callable[[str], bool] = lambda name: False) 
             while len(rows) > 1 and is_footer(rows[next(reversed(rows))]):
                 rows.popitem()
             frame = pd.DataFrame(list(rows.values()), index=list(rows), columns=layout.header, dtype=object)
+        # A separator at the end of each line makes a column with no name and no values.
+        last = frame.iloc[:, -1]
+        if last.name == f"unnamed{frame.shape[1]}" and (last.isna() | (last == "")).all():
+            frame = frame.iloc[:, :-1]
         frame.attrs = {"separator": layout.separator, "headerless": layout.header[0] == "column1"}
     if frame.columns.has_duplicates:
         twice = listed(frame.columns[frame.columns.duplicated()].unique())
