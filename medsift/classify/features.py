@@ -24,6 +24,7 @@ from medsift.learners.task import Matrix
 from medsift.progress import Progress, silent
 from medsift.tabular.columns import Column, read_columns, require_column
 from medsift.tabular.encoding import Encoder, fit_encoder
+from medsift.tabular.values import blank
 from medsift.textproc.embeddings import embed
 from medsift.textproc.matrixfile import TermMatrix
 from medsift.textproc.stems import TextSettings
@@ -160,8 +161,7 @@ class TableFeatures:
 
     def gaps(self, rows: Any) -> np.ndarray:
         """How many of each row's values are missing, and so filled in."""
-        cells = read_columns(rows, self.columns)
-        return (cells.isna() | (cells == "")).sum(axis=1).to_numpy()
+        return blank(read_columns(rows, self.columns)).sum(axis=1).to_numpy()
 
     def blank_row(self) -> dict[str, None]:
         return dict.fromkeys(column.name for column in self.columns)

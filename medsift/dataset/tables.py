@@ -22,6 +22,7 @@ from medsift.tabular.columns import (
     words_of,
 )
 from medsift.tabular.reading import read_frame
+from medsift.tabular.values import blank
 
 
 def table_frame(data: Data, said: Columns) -> pd.DataFrame:
@@ -124,7 +125,7 @@ def _remarks(rows: pd.DataFrame, columns: list[Column], labels: np.ndarray) -> l
     for kind, text in (("category", "read as categories"), ("date", "read as dates, in days")):
         if names := [column.name for column in columns if column.kind == kind]:
             notes.append(f"{text}: {listed(names)}")
-    gaps = (rows.isna() | (rows == "")).sum()
+    gaps = blank(rows).sum()
     if gaps.any():
         worst = listed((f"{name} {count:,}" for name, count in gaps[gaps > 0].sort_values(ascending=False).items()), 6)
         notes.append(f"{gaps.sum():,} missing values ({worst}) are filled in from training rows")

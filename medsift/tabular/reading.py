@@ -11,6 +11,7 @@ from medsift.errors import MedsiftError, listed
 from medsift.files import open_text
 from medsift.tablefile import MISSING, Layout, is_footer, is_workbook, read_layout, read_rows
 from medsift.tabular.arff import is_arff, read_arff
+from medsift.tabular.values import blank
 
 _LARGE = 5_000_000
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
@@ -30,7 +31,7 @@ def read_frame(path: Path, is_text: Callable[[str], bool] = lambda name: False) 
             frame = pd.DataFrame(list(rows.values()), index=list(rows), columns=layout.header, dtype=object)
         # A separator at the end of each line makes a column with no name and no values.
         last = frame.iloc[:, -1]
-        if last.name == f"unnamed{frame.shape[1]}" and (last.isna() | (last == "")).all():
+        if last.name == f"unnamed{frame.shape[1]}" and blank(last).all():
             frame = frame.iloc[:, :-1]
         frame.attrs = {"separator": layout.separator, "headerless": layout.header[0] == "column1"}
     if frame.columns.has_duplicates:

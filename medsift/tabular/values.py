@@ -126,3 +126,8 @@ def plain_numbers(column: pd.Series) -> np.ndarray | None:
             return None
     values = column.to_numpy(float, na_value=np.nan)
     return None if np.isinf(values).any() else values
+
+
+def blank(cells: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
+    """Where there is no value: NaN among numbers, or empty text."""
+    return cells.isna() | (cells == "")
