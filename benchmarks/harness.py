@@ -1,15 +1,19 @@
 """Timing, memory and data for the benchmarks."""
 
+import math
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import psutil
 
 DATA = Path(os.environ.get("MEDSIFT_DATA", Path(__file__).parents[2] / "shared" / "data"))
 NLM_FILES = [
@@ -51,27 +55,49 @@ def race(work: str, ours: float, peer: str, theirs: float) -> tuple[Any, ...]:
     return work, ours, peer, theirs, theirs / ours
 
 
-def process(*command: Any, **environment: str) -> tuple[float, int]:
-    """Wall seconds and peak megabytes of a program. A small launcher keeps our own memory out of the peak."""
-    launcher = (
-        "import resource, subprocess, sys, time; start = time.perf_counter(); "
-        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True); "
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    arguments = [sys.executable, "-c", launcher, *map(str, command)]
-    done = subprocess.run(arguments, capture_output=True, text=True, cwd=SCRATCH, env=os.environ | environment)
-    if done.returncode:
-        raise RuntimeError(done.stderr)
-    wall, peak = done.stdout.split()
-    return float(wall), int(peak) // 1024
+class Run(NamedTuple):
+    seconds: float
+    megabytes: int
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.megabytes:,} MB"
 
 
-def medsift(*arguments: Any, **environment: str) -> tuple[float, int]:
-    return process(sys.executable, "-m", "medsift", *arguments, **environment)
+def process(*command: Any, until: str = "", limit: float = math.inf, **environment: str) -> Run:
+    """A program's wall time, and the peak memory of all its processes together.
+
+    It is ended once it prints ``until``, or after ``limit`` seconds, which count as infinite.
+    """
+    out, err, peak, start = SCRATCH / "stdout", SCRATCH / "stderr", 0, time.perf_counter()
+    with out.open("wb") as stdout, err.open("wb") as stderr:
+        running = psutil.Popen(
+            list(map(str, command)), stdout=stdout, stderr=stderr, cwd=SCRATCH, env=os.environ | environment
+        )
+    family = [running]
+    for tick in count():
+        wall = time.perf_counter() - start
+        if running.poll() is not None:
+            break
+        if wall > limit or (until and until in out.read_text()):
+            running.kill()
+            return Run(math.inf if wall > limit else wall, peak >> 20)
+        with suppress(psutil.Error):
+            # Listing children is slow enough to disturb the timing.
+            family = family if tick % 50 else [running, *running.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        time.sleep(0.01)
+    if running.returncode:
+        raise RuntimeError(err.read_text())
+    return Run(wall, peak >> 20)
 
 
-def script(code: str) -> tuple[float, int]:
-    return process(sys.executable, "-c", code)
+def medsift(*arguments: Any, **options: Any) -> Run:
+    return process(sys.executable, "-m", "medsift", *arguments, **options)
+
+
+def peer(name: str, *arguments: Any, **options: Any) -> Run:
+    """Run a function of ``peers.py`` as a program."""
+    return process(sys.executable, "-P", Path(__file__).with_name("peers.py"), name, *arguments, **options)
 
 
 @cache
@@ -79,11 +105,3 @@ def nlm_texts() -> list[str]:
     from medsift.corpus import read_records
 
     return [record.text for path in NLM_FILES for record in read_records(path) if record.abstract]
-
-
-def entrez_script(paths: Iterable[Path]) -> str:
-    """Biopython refuses the files' http DTD address; under https it uses the copy that it ships."""
-    return (
-        f"import gzip, io, Bio.Entrez\nfor path in {list(map(str, paths))}:\n"
-        "    Bio.Entrez.read(io.BytesIO(gzip.open(path).read().replace(b'http://dtd', b'https://dtd', 1)))"
-    )

@@ -2,7 +2,8 @@
 
 import pubmed_parser
 
-from benchmarks.harness import NLM_FILES, RACE, Table, benchmark, entrez_script, medsift, race, seconds
+from benchmarks import peers
+from benchmarks.harness import NLM_FILES, RACE, Table, benchmark, medsift, race, seconds
 from medsift.corpus import read_records
 
 
@@ -13,8 +14,6 @@ def reading() -> Table:
     parser = seconds(lambda: sum(1 for _ in pubmed_parser.parse_medline_xml(str(path))), 2)
     yield RACE
     yield race("`read_records`, 20,788 records", ours, "`pubmed_parser`", parser)
-    yield race(
-        "`read_records`, 20,788 records", ours, "`Bio.Entrez.read`", seconds(lambda: exec(entrez_script([path])), 1)
-    )
+    yield race("`read_records`, 20,788 records", ours, "`Bio.Entrez.read`", seconds(lambda: peers.entrez(path), 1))
     wall, peak = medsift("import", "reading.db", path)
     yield race(f"`medsift import`, with its index ({peak} MB)", wall, "`pubmed_parser`, parsing only", parser)

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.harness import DATA, RACE, Table, benchmark, medsift, race, script, seconds
+from benchmarks.harness import DATA, RACE, Table, benchmark, medsift, peer, race, seconds
 from medsift import load_dataset
 from medsift.classes import Classes
 from medsift.classify import evaluate
@@ -43,7 +43,7 @@ def arrays(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
 
 @benchmark
 def table_accuracy() -> Table:
-    peers = [
+    others = [
         LogisticRegression(max_iter=2000),
         RandomForestClassifier(300, random_state=0),
         LGBMClassifier(verbosity=-1),
@@ -53,7 +53,7 @@ def table_accuracy() -> Table:
     for name in ("wdbc", "pima", "heart_cleveland", "hypertension_mexico"):
         (X, y), each = arrays(data := table(name)), []
         for seed in range(3):
-            pipelines = [make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), peer) for peer in peers]
+            pipelines = [make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), other) for other in others]
             theirs = [
                 cross_val_predict(p, X, y, cv=make_splits(y, None, 5, seed), method="predict_proba") for p in pipelines
             ]
@@ -68,14 +68,14 @@ def table_accuracy() -> Table:
 @benchmark
 def table_speed() -> Table:
     path = DATA / "tables" / "wdbc.csv"
-    forest = (
-        "import pandas, sklearn.ensemble as e, sklearn.model_selection as m\n"
-        f"t = pandas.read_csv({str(path)!r}); m.cross_val_score(e.RandomForestClassifier(300), t.iloc[:, 2:], "
-        "t.diagnosis)"
-    )
     yield RACE
     ours = min(medsift("evaluate", path, "--target", "diagnosis")[0] for _ in range(2))
-    yield race("`medsift evaluate` on WDBC", ours, "a script of five folds of a 300-tree forest", script(forest)[0])
+    yield race(
+        "`medsift evaluate` on WDBC",
+        ours,
+        "a script of five folds of a 300-tree forest",
+        peer("evaluate_forest", path, "diagnosis").seconds,
+    )
     X, y = arrays(table("wdbc"))
     X = StandardScaler().fit_transform(X)
     ours = seconds(lambda: EnsembleRFE().fit(X, y), 2)

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 
 import numpy as np
 import pandas as pd
@@ -21,11 +22,11 @@ from benchmarks.harness import (
     SCRATCH,
     Table,
     benchmark,
-    entrez_script,
     medsift,
     nlm_texts,
+    peer,
+    process,
     race,
-    script,
     seconds,
 )
 from medsift import load_dataset
@@ -105,9 +106,9 @@ def prediction() -> Table:
     )
     (SCRATCH / "fasttext.txt").write_text("".join(lines), encoding="utf-8")
     # With under ten threads, fastText leaves part of its matrix uninitialised.
-    peer = fasttext.train_supervised(str(SCRATCH / "fasttext.txt"), verbose=0, thread=10)
+    rival = fasttext.train_supervised(str(SCRATCH / "fasttext.txt"), verbose=0, thread=10)
     yield RACE
-    theirs = seconds(lambda: peer.predict([" ".join(split(text.lower())) for text in texts]), 2)
+    theirs = seconds(lambda: rival.predict([" ".join(split(text.lower())) for text in texts]), 2)
     yield race(
         f"`predict`, {len(texts):,} abstracts",
         seconds(lambda: model.predict(texts)),
@@ -126,25 +127,22 @@ def prediction() -> Table:
     )
     copies = [shutil.copy(path, SCRATCH / f"{copy}{path.name}") for copy in range(3) for path in NLM_FILES]
     wall, peak = medsift("classify", "risk.medsift", *copies, "-o", "scored.csv")
-    work = f"`medsift classify`, 152,364 records in six XML files (largest process {peak} MB)"
+    work = f"`medsift classify`, 152,364 records in six XML files ({peak} MB in all)"
     yield race(work, wall, "`pubmed_parser` + a pipeline: two of the files × 3", 3 * theirs)
 
-    calibrated = (
-        "import pandas, sklearn.calibration as c, sklearn.svm as s, sklearn.feature_extraction.text as f\n"
-        f"t = pandas.read_csv({str(OHSUMED[0])!r}); X = f.TfidfVectorizer(ngram_range=(1, 2)).fit_transform(t.title "
-        "+ ' ' + t.abstract)\n"
-        "c.CalibratedClassifierCV(s.LinearSVC()).fit(X, t.label)"
-    )
     yield race(
         "`medsift train` on OHSUMED",
         medsift("train", OHSUMED[0], "-o", "o.medsift")[0],
         "a script with `CalibratedClassifierCV`",
-        script(calibrated)[0],
+        peer("train", OHSUMED[0]).seconds,
     )
     (SCRATCH / "one.txt").write_text(texts[0], encoding="utf-8")
     ours, theirs = (
-        min(run()[0] for _ in range(3))
-        for run in (lambda: medsift("classify", "o.medsift", "one.txt"), lambda: script("import sklearn, pandas"))
+        min(run()[0] for _ in range(7))
+        for run in (
+            lambda: medsift("classify", "o.medsift", "one.txt"),
+            lambda: process(sys.executable, "-c", "import sklearn, pandas"),
+        )
     )
     yield race("`medsift classify`, one abstract", ours, "importing scikit-learn and pandas", theirs)
 
@@ -157,4 +155,4 @@ def demo() -> Table:
         *medsift("demo", "-o", "a", NUMBA_CACHE_DIR=str(SCRATCH / "new")),
     )
     yield "`medsift demo`", *medsift("demo", "-o", "b")
-    yield "`Bio.Entrez.read` of its two files", *script(entrez_script(NLM_FILES))
+    yield "`Bio.Entrez.read` of its two files", *peer("entrez", *NLM_FILES)
