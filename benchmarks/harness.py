@@ -62,6 +62,9 @@ class Run(NamedTuple):
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.megabytes:,} MB"
 
+    def over(self, other: "Run") -> str:
+        return f"{self.seconds / other.seconds:.1f}×, {self.megabytes / other.megabytes:.1f}×"
+
 
 def process(*command: Any, until: str = "", limit: float = math.inf, **environment: str) -> Run:
     """A program's wall time, and the peak memory of all its processes together.

@@ -178,7 +178,7 @@ def scaling() -> Table:
                 shutil.rmtree("cache", ignore_errors=True)
                 call = seconds(job.call, 1)
                 if name in before:
-                    growth = " / ".join(f"{now / then:.1f}" for now, then in zip(ours, before[name], strict=True))
+                    growth = ours.over(before[name])
                 if job.peer and math.isinf((theirs := job.peer(limit=PEER_LIMIT)).seconds):
                     beside = f"over {PEER_LIMIT} s", f"over {PEER_LIMIT / ours.seconds:.1f}"
                 elif job.peer:

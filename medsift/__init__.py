@@ -5,4 +5,4 @@ from medsift.lazy import exports
 
 __version__ = "0.1.0"
 
-__getattr__, __all__ = exports(__name__, {"classify.modelfile": ["load_model"], "dataset": ["load_dataset"]})
+__getattr__, __all__ = exports(__name__, {"classify.model": ["load_model"], "dataset": ["load_dataset"]})

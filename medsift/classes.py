@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from medsift.errors import MedsiftError, UsageError, listed, suggestion
+
+if TYPE_CHECKING:
+    import numpy as np
 
 POSITIVE_NAMES = ("1", "yes", "y", "true", "risk", "relevant", "included", "include", "positive", "fall")
 NEGATIVE_NAMES = ("0", "-1", "no", "n", "false", "other", "irrelevant", "excluded", "exclude", "negative")
@@ -33,7 +35,7 @@ class Classes:
     positive: int | None
 
     @classmethod
-    def of(cls, labels: np.ndarray, positive: str | None = None) -> "Classes":
+    def of(cls, labels: "np.ndarray", positive: str | None = None) -> "Classes":
         counts = Counter(labels.tolist())
         names = sorted(counts)
         if len(names) < 2:
@@ -52,7 +54,9 @@ class Classes:
             return cls(names, plain.index(str(positive).casefold()))
         return cls(names, names.index(positive_class(counts)))
 
-    def numbers(self, labels: np.ndarray) -> np.ndarray:
+    def numbers(self, labels: "np.ndarray") -> "np.ndarray":
+        import numpy as np  # Commands on a corpus alone start faster without it.
+
         known = {name.casefold(): number for number, name in enumerate(self.names)}
         if unseen := sorted(label for label in set(labels) if label.casefold() not in known):
             raise MedsiftError(f"the labels {listed(unseen)} are not among the training classes {listed(self.names)}")

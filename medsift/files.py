@@ -3,8 +3,10 @@
 import io
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, cast
 from uuid import uuid4
@@ -18,6 +20,7 @@ PathLike = str | os.PathLike[str]
 MAX_PACKING_RATIO = 200
 ALWAYS_UNPACKED = 100_000_000
 _HEAD = 1 << 20
+_ASCII = re.compile(rb"[\x00-\x7f]+")
 _DAMAGE: Any = (EOFError, isal_zlib.error, igzip.BadGzipFile)
 
 
@@ -60,24 +63,39 @@ def head_bytes(path: Path) -> bytes:
         return stream.read(_HEAD)
 
 
-def decode(data: bytes) -> tuple[str, str]:
-    """Return the text and its encoding: that of a byte-order mark, else UTF-8, else Windows-1252."""
+def head_text(path: Path, size: int = _HEAD) -> str:
+    """Enough of a file's start to tell its format by."""
+    return _decoded(head_bytes(path)[:size]).unicode_markup or ""
+
+
+def _decoded(data: bytes) -> Any:
     from bs4 import UnicodeDammit
 
     logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
-    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    return found.unicode_markup or "", found.original_encoding or "utf-8"
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+
+
+@lru_cache(maxsize=16)
+def _encoding(path: Path, _state: tuple[int, ...]) -> str:
+    """That of a byte-order mark, else UTF-8, else Windows-1252. Runs of ASCII tell nothing, and would fill memory."""
+    found = _decoded(b"".join(b"  " if block.isascii() else _ASCII.sub(b"  ", block) for block in read_blocks(path)))
+    return found.detector.sniffed_encoding or found.original_encoding
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[IO[str]]:
     """Open a text file past its byte-order mark, with every kind of line end read as a newline."""
-    encoding = decode(b"".join(read_blocks(path)))[1]
     with open_bytes(path) as stream:
-        text = io.TextIOWrapper(stream, encoding=encoding, errors="replace")
+        text = io.TextIOWrapper(stream, encoding=_encoding(path, file_state(path)), errors="replace")
         if text.read(1) != "\ufeff":
             text.seek(0)
         yield text
+
+
+def file_state(path: Path) -> tuple[int, ...]:
+    """What changes when a file is written or replaced."""
+    found = path.stat()
+    return found.st_ino, found.st_size, found.st_mtime_ns
 
 
 @contextmanager

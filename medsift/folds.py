@@ -21,26 +21,36 @@ def make_splits(y: np.ndarray, groups: np.ndarray | None, folds: int, seed: int)
 
     Without groups they are scikit-learn's ``StratifiedKFold(folds, shuffle=True, random_state=seed)``.
     """
-    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
-
-    plain = StratifiedKFold(folds, shuffle=True, random_state=seed)
-    if groups is None:
-        return list(plain.split(y, y))
-    names, member = np.unique(groups, return_inverse=True)
+    names, member = np.unique(np.arange(len(y)) if groups is None else groups, return_inverse=True)
     if len(names) == len(y):
-        return list(plain.split(y, y))
+        return _splits(_deal(y, folds, seed), folds)
     # StratifiedGroupKFold takes seconds on thousands of groups; so many can be dealt out by their rarest class.
     commonest_first = np.argsort(-np.bincount(y)[y], kind="stable")
     group_class = np.zeros(len(names), int)
     group_class[member[commonest_first]] = y[commonest_first]
     if len(names) > _MANY_GROUPS and np.unique(group_class, return_counts=True)[1].min() >= folds:
-        tests = [np.isin(member, test) for _, test in plain.split(group_class, group_class)]
-        splits = [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+        splits = _splits(_deal(group_class, folds, seed)[member], folds)
     else:
+        from sklearn.model_selection import StratifiedGroupKFold
+
         splits = list(StratifiedGroupKFold(folds, shuffle=True, random_state=seed).split(y, y, member))
     if any(len(np.unique(y[train])) < len(np.unique(y)) for train, _ in splits):
         raise MedsiftError("a class lies in too few groups for every fold to train on it; add groups that have it")
     return [(train, test) for train, test in splits if len(test)]
+
+
+def _deal(y: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """Each row's fold. Importing scikit-learn for this would take longer than training on thousands of abstracts."""
+    rng, dealt, fold_of = np.random.RandomState(seed), 0, np.empty(len(y), int)
+    for number in dict.fromkeys(y.tolist()):
+        rows = np.flatnonzero(y == number)
+        fold_of[rows] = rng.permutation(np.sort(np.arange(dealt, dealt + len(rows)) % folds))
+        dealt += len(rows)
+    return fold_of
+
+
+def _splits(fold_of: np.ndarray, folds: int) -> list[Split]:
+    return [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in range(folds)]
 
 
 def inner_splits(y: np.ndarray, groups: np.ndarray | None, folds: int, seed: int) -> list[Split]:

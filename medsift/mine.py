@@ -18,14 +18,12 @@ from medsift.classify.ranking import rank
 from medsift.classify.training import train
 from medsift.corpus import query
 from medsift.corpus.corpus import Corpus
-from medsift.corpus.database import is_database
 from medsift.corpus.disease import Disease
-from medsift.corpus.fetching import Fetched
 from medsift.corpus.formats.table import Choice
 from medsift.corpus.pubmed.client import PubMed
-from medsift.corpus.reader import describe_broken, read_entries
-from medsift.corpus.record import Broken, Deletion, Entry, Record
-from medsift.dataset import Columns, load_dataset, stream_records
+from medsift.corpus.record import Deletion, Record
+from medsift.dataset import load_dataset
+from medsift.dataset.documents import file_entries
 from medsift.errors import MedsiftError, UsageError, listed, missing_extra
 from medsift.factors.search import find_factors
 from medsift.files import PathLike, check_readable, protect_inputs, whole_file
@@ -129,7 +127,7 @@ def _contents(corpus: Corpus) -> list[int]:
 
 def _gather_pubmed(corpus: Corpus, mined: Mined, limit: int, offline: bool, progress: Progress) -> None:
     with PubMed(offline=offline) as client:
-        fetched: Fetched = corpus.fetch(
+        fetched = corpus.fetch(
             mined.disease.pubmed_query(), limit=limit, sample=True, seed=mined.seed, client=client, progress=progress
         )
     false = [key for key, record in corpus.keyed_records() if mined.disease.only_falsely_in(record)]
@@ -139,35 +137,32 @@ def _gather_pubmed(corpus: Corpus, mined: Mined, limit: int, offline: bool, prog
 
 
 def _gather_files(corpus: Corpus, mined: Mined, paths: Sequence[Path], limit: int | None, progress: Progress) -> None:
-    disease = mined.disease
     with corpus.transaction():
         for path in paths:
-            kept: list[Entry] = []
-            broken = []
-            for entry in stream_records(path, Columns()) if is_database(path) else read_entries(path, Choice()):
-                if isinstance(entry, Broken):
-                    broken.append(entry)
-                elif isinstance(entry, Deletion):
-                    kept.append(entry)
-                else:
-                    mined.searched += 1
-                    if mined.searched % 1000 == 0:
-                        progress(f"Reading {path.name}", mined.searched, None)
-                    if disease.is_in(entry):
-                        kept.append(replace(entry, labels=()))
-                    else:
-                        mined.dropped += disease.only_falsely_in(entry)
-            corpus.add(kept, str(path.resolve()))
-            mined.problems += [describe_broken(path, broken)] if broken else []
+            corpus.add(_of_the_disease(mined, path, progress), str(path.resolve()))
         keys = [key for key, _ in corpus.keyed_records()]
         mined.matching = len(keys)
         if not keys:
             raise MedsiftError(
-                f"no record in {listed(paths)} names {listed(disease.names)}; check the spelling or add --also"
+                f"no record in {listed(paths)} names {listed(mined.disease.names)}; check the spelling or add --also"
             )
         if limit and limit < len(keys):
             by_hand = {key for key, verdict in corpus.verdicts().items() if verdict.origin == "person"}
             corpus.remove(set(keys) - set(random.Random(mined.seed).sample(keys, limit)) - by_hand)
+
+
+def _of_the_disease(mined: Mined, path: Path, progress: Progress) -> Iterator[Record | Deletion]:
+    for entry in file_entries(path, Choice(), mined.problems):
+        if isinstance(entry, Deletion):
+            yield entry
+            continue
+        mined.searched += 1
+        if mined.searched % 1000 == 0:
+            progress(f"Reading {path.name}", mined.searched, None)
+        if mined.disease.is_in(entry):
+            yield replace(entry, labels=())
+        else:
+            mined.dropped += mined.disease.only_falsely_in(entry)
 
 
 def _label(corpus: Corpus, risk_query: str) -> None:

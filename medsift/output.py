@@ -1,11 +1,14 @@
 """Writing rows as CSV, TSV, XLSX or JSON Lines, so that users' text stays text."""
 
-import csv
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
+
+import orjson
 
 from medsift.errors import MedsiftError, UsageError
 from medsift.files import PathLike, whole_file
@@ -27,16 +30,36 @@ def check_suffix(path: PathLike, suffixes: Sequence[str] = SUFFIXES) -> str:
     return suffix
 
 
-def frame_rows(frame: "pd.DataFrame") -> Iterator[tuple[Any, ...]]:
-    """A data frame's rows as plain Python values, with None for what is missing."""
-    for start in range(0, len(frame), 20_000):
-        part = frame.iloc[start : start + 20_000]
-        yield from part.astype(object).where(part.notna(), None).itertuples(index=False, name=None)
+@dataclass
+class FrameRows:
+    """The rows of data frames, as plain Python values with None for what is missing."""
+
+    frames: "Iterable[pd.DataFrame]"
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        for part in self._parts():
+            yield from part.astype(object).where(part.notna(), None).itertuples(index=False, name=None)
+
+    def _parts(self) -> "Iterator[pd.DataFrame]":
+        return (frame.iloc[at : at + 10_000] for frame in self.frames for at in range(0, len(frame), 10_000))
+
+    def csv_lines(self, separator: str) -> Iterator[str]:
+        """orjson writes a block of decimals ten times as fast as Python does."""
+        for part in self._parts():
+            blocks = []
+            for decimal, run in groupby(enumerate(part.dtypes), lambda column: column[1] == "float64"):
+                block = part.iloc[:, [at for at, _ in run]]
+                if decimal:
+                    text = orjson.dumps(block.to_numpy().copy("C"), option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].decode()
+                    blocks.append(text.replace("null", "").replace(",", separator).split(f"]{separator}["))
+                else:
+                    blocks.append([_csv_line(row, separator) for row in FrameRows([block])])
+            yield from map(separator.join, zip(*blocks, strict=True))
 
 
 def write_frame(frame: "pd.DataFrame", path: PathLike) -> None:
     """Write a data frame in the format that the suffix names."""
-    write_rows(list(frame.columns), frame_rows(frame), path)
+    write_rows(list(frame.columns), FrameRows([frame]), path)
 
 
 def write_rows(header: Sequence[str], rows: Rows, path: PathLike) -> None:
@@ -54,20 +77,24 @@ def write_rows(header: Sequence[str], rows: Rows, path: PathLike) -> None:
 
 
 def write_csv(header: Sequence[str], rows: Rows, stream: IO[str], separator: str = ",") -> None:
-    writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
-    writer.writerow(map(_csv_cell, header))
-    writer.writerows(map(_csv_cell, row) for row in rows)
+    lines = rows.csv_lines(separator) if isinstance(rows, FrameRows) else (_csv_line(row, separator) for row in rows)
+    stream.writelines(f"{line}\n" for line in chain([_csv_line(header, separator)], lines))
 
 
-def _csv_cell(value: Any) -> Any:
-    if isinstance(value, str):
-        # Python's writer would leave a lone carriage return unquoted.
-        value = value.replace("\r\n", "\n").replace("\r", "\n") if "\r" in value else value
+def _csv_line(row: Sequence[Any], separator: str) -> str:
+    return separator.join([_csv_cell(value, separator) for value in row])
+
+
+def _csv_cell(value: Any, separator: str) -> str:
+    """Python's own writer leaves a lone carriage return unquoted, and is several times slower on abstracts."""
+    if not isinstance(value, str):
+        return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if "\r" in value:
+        value = value.replace("\r\n", "\n").replace("\r", "\n")
+    if value[:1] in "'=+-@\t" and _FORMULA.match(value):
         # The apostrophe stops a spreadsheet from running the text; our reader takes it off again.
-        return "'" + value if _FORMULA.match(value) else value
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return value
+        value = "'" + value
+    return '"' + value.replace('"', '""') + '"' if separator in value or '"' in value or "\n" in value else value
 
 
 def _write_xlsx(header: Sequence[str], rows: Rows, path: Path) -> None:

@@ -71,16 +71,30 @@ def spread(
             ahead = 2 * max(sum(client.nthreads().values()), 8)
             yield from in_order(client.get_executor(pure=False), partial(_alone, work), items, ahead)
     elif processes and workers > 1:
-        from loky import ProcessPoolExecutor
-
-        pool = ProcessPoolExecutor(workers, initializer=_follow_parent, initargs=(os.getpid(),))
-        try:
-            yield from in_order(pool, partial(_alone, work), items, 2 * workers)
-        finally:
-            pool.shutdown(kill_workers=True)
+        yield from _on_processes(partial(_alone, work), items, workers)
     else:
         with threadpool_limits(1):
             yield from on_threads(work, items, max(workers, 1))
+
+
+def _on_processes(work: Callable[[T], R], items: Sequence[T], workers: int) -> Iterator[R]:
+    """This process is one of the workers, which saves the memory of one more and starts at once."""
+    from loky import ProcessPoolExecutor
+
+    pool, here = ProcessPoolExecutor(workers - 1, initializer=_follow_parent, initargs=(os.getpid(),)), threading.Lock()
+
+    def run(item: T) -> R:
+        if not here.acquire(blocking=False):
+            return pool.submit(work, item).result()
+        try:
+            return work(item)
+        finally:
+            here.release()
+
+    try:
+        yield from on_threads(run, items, workers)
+    finally:
+        pool.shutdown(kill_workers=True)
 
 
 def _alone(work: Callable[[T], R], item: T) -> R:

@@ -10,6 +10,7 @@ import pytest
 
 from medsift import MedsiftError, load_model
 from medsift.classify import evaluate, train
+from medsift.corpus import read_records
 from medsift.dataset import batches
 from medsift.factors import find_factors
 from tests import samples
@@ -66,8 +67,8 @@ def test_a_stopped_run_resumes_from_the_files_done(files, monkeypatch):
 
     with pytest.raises(KeyboardInterrupt):
         load_model("m").classify(files, progress=stop)
-    read, original = [], batches.read_entries
-    monkeypatch.setattr(batches, "read_entries", lambda path, choice: read.append(path.name) or original(path, choice))
+    read, original = [], batches.file_entries
+    monkeypatch.setattr(batches, "file_entries", lambda path, *rest: read.append(path.name) or original(path, *rest))
     assert list(load_model("m").classify(files)["id"]) == ["3", "1", "4"] and read == [files[2]]
 
 
@@ -104,3 +105,12 @@ def test_embeddings_add_meaning_and_are_cached(papers):
     risk, other = load_model("m").predict_proba(unseen)[:, 1]
     assert risk > other and np.ptp(train(papers).predict_proba(unseen)[:, 1]) == 0
     assert Path("cache/vectors.sqlite").stat().st_size > 60 * 384 * 4
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.ris"])
+def test_a_broken_record_is_named_and_the_rest_of_its_file_scored(run, files, output):
+    good = f"TY  - JOUR\nTI  - Stroke\nAB  - {RISK}\nER  - \n"
+    Path("a.ris").write_text(good + "TY  - JOUR\nTI  - Cut\n" + good)
+    assert "line 5" in run("classify", "m", "a.ris", "-o", output, status=1).stderr
+    assert len(list(read_records(output))) == 2
+    assert run("factors", "a.ris", "--outcome", "stroke", status=1).rows[0]["factor"] == "smoking"

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
+from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import LinearSVC
 
 from medsift import MedsiftError, load_dataset, load_model
@@ -170,3 +171,10 @@ def test_help_imports_nothing_heavy():
     )
     assert "classify" in done.stdout
     assert not any(name in done.stderr for name in ("sklearn", "pandas", "numpy"))
+
+
+@given(st.lists(st.integers(0, 3), min_size=3, max_size=40), st.integers(2, 5), st.integers(0, 10**6))
+def test_folds_are_scikit_learns(drawn, folds, seed):
+    y = np.array(drawn + list(range(4)) * folds)
+    theirs = StratifiedKFold(folds, shuffle=True, random_state=seed).split(y, y)
+    np.testing.assert_equal(make_splits(y, None, folds, seed), list(theirs))

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import html
 import io
@@ -7,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pytest
 from Bio import Entrez
 from hypothesis import given
@@ -14,6 +16,7 @@ from hypothesis import strategies as st
 
 from medsift import MedsiftError
 from medsift.corpus import Corpus, Record, read_records
+from medsift.output import FrameRows, write_csv
 
 MEDLINE = """\ufeffPMID- 11
 DP  - 2020 Feb
@@ -246,3 +249,17 @@ def test_agreement_with_biopython(nlm_file):
             assert plain(ours.title) == plain(paper["ArticleTitle"])
         if "Abstract" in paper:
             assert plain(ours.abstract) == plain("".join(paper["Abstract"]["AbstractText"]))
+
+
+@given(
+    st.lists(
+        st.tuples(st.text('a,"\t\n '), st.floats(allow_infinity=False), st.floats(0, 1), st.booleans()), min_size=1
+    ),
+    st.sampled_from(",\t"),
+)
+def test_written_csv_reads_back_with_pythons_reader(rows, separator):
+    frame, stream = pd.DataFrame(rows, columns=list("abcd")), io.StringIO()
+    write_csv(frame.columns, FrameRows([frame]), stream, separator)
+    back = list(csv.reader(io.StringIO(stream.getvalue()), delimiter=separator))[1:]
+    read = [(a.removeprefix("'"), float(b or "nan"), float(c), d == "true") for a, b, c, d in back]
+    assert pd.DataFrame(read, columns=frame.columns).equals(frame)

@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 from medsift import MedsiftError, load_model
 from medsift.classify import evaluate, rank, train
 from medsift.classify.recipes import SELECTORS
-from medsift.learners import trees
+from medsift.learners import boosting, forest
 from medsift.learners.catalogue import LEARNERS
 from medsift.learners.predictors import softmax
 from medsift.learners.task import Task
@@ -47,7 +47,7 @@ def test_plain_arrays_predict_as_the_libraries_do(classes):
     peer = xgboost.XGBClassifier(n_estimators=5, max_depth=3, base_score=0.5).fit(data.X, data.y)
     assert ours("xgboost", trees=5) == pytest.approx(peer.predict_proba(new), abs=1e-5)
     booster = lightgbm.LGBMClassifier(n_estimators=9, verbosity=-1).fit(data.X, data.y).booster_
-    read = trees._read_lightgbm(booster.model_to_string(), booster.num_model_per_iteration(), np.zeros(4))
+    read = boosting._read_lightgbm(booster.model_to_string(), booster.num_model_per_iteration(), np.zeros(4))
     assert softmax(read.scores(new))[:, -1] == pytest.approx(booster.predict(new).reshape(200, -1)[:, -1])
     margins = LEARNERS["svm-rbf"].fit(data).scores(new)[:, -1] * (2 if classes == 2 else 1)
     assert margins == pytest.approx(SVC().fit(data.X, data.y == classes - 1).decision_function(new))
@@ -60,6 +60,25 @@ def test_adaboost_is_scikit_learns(seed, classes):
     assert (
         ours == AdaBoostClassifier(n_estimators=8, random_state=0).fit(data.X, data.y).predict(data.X)
     ).mean() > 0.98
+
+
+@given(st.integers(0, 10**6), st.integers(2, 3), st.sampled_from(["gini", "entropy"]), st.integers(5, 12))
+def test_a_forests_tree_splits_as_scikit_learns(seed, classes, criterion, leaf):
+    data, new = task(seed, classes), task(seed + 1, classes).X
+    # Uneven weights leave no two splits tied.
+    data.weights = np.random.default_rng(seed).uniform(0.5, 2, len(data.y))
+    ours = forest.grow(data, 1, 2, leaf, 1.0, criterion == "entropy", draw=False)
+    theirs = DecisionTreeClassifier(criterion=criterion, max_depth=2, min_samples_leaf=leaf)
+    theirs.fit(data.X, data.y, data.weights)
+    assert softmax(ours.scores(new)) == pytest.approx(theirs.predict_proba(new), abs=3e-3)
+    assert ours.importances == pytest.approx(theirs.feature_importances_)
+
+
+def test_a_full_tree_fits_thousands_of_distinct_values():
+    X = np.random.default_rng(0).normal(size=(9000, 3))
+    y = (X[:, 0] * X[:, 1] > 0).astype(int)
+    tree = forest.grow(Task(X, y), 1, None, 1, 0.0, False, draw=False)
+    assert (tree.scores(X).argmax(axis=1) == y).all()
 
 
 def test_anova_is_scikit_learns():
@@ -89,7 +108,8 @@ def test_shuffled_labels_score_at_chance(step):
     assert 0.33 < evaluate(table, folds=3, **step)[0].metrics["auc"].value < 0.6
 
 
-def test_the_table_method_runs_on_abstracts_and_the_text_method_on_a_table(papers):
+def test_the_table_method_runs_on_abstracts_and_the_text_method_on_a_table():
+    papers = pd.DataFrame(samples.papers(100))
     assert evaluate(papers, select="erfe", model="ec7", folds=2)[0].metrics["auc"].value > 0.8
     assert evaluate(samples.patients(), "stroke-svm")[0].metrics["auc"].value > 0.9
 

@@ -1,4 +1,6 @@
 import gzip
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -78,3 +80,11 @@ def test_any_cutting_into_blocks_gives_the_same_records(titles, size):
     blocks = (data[start : start + size] for start in range(0, len(data), size))
     roots = map(pubmed_xml.parse_xml, pubmed_xml._documents(blocks, Path()))
     assert [record.title for root in roots for record in pubmed_xml.entries(root)] == titles
+
+
+def test_leaving_fields_unread_changes_no_other(nlm_file):
+    unneeded = {"authors": (), "mesh": (), "keywords": (), "publication_types": (), "doi": ""}
+    for whole, brief in islice(
+        zip(pubmed_xml.read(nlm_file), pubmed_xml.read(nlm_file, [*unneeded]), strict=True), 1500
+    ):
+        assert replace(whole, **unneeded | {"retracted": False}) == replace(brief, doi="", retracted=False)

@@ -138,3 +138,10 @@ def test_the_page_by_keyboard_in_chromium(corpus):
         server.kill()
         server.communicate()
     assert corpus.status().labels == {"relevant": 1, "irrelevant": 1}
+
+
+@given(st.lists(st.sampled_from([0, 0, 0, 0, 1]), max_size=80), st.integers(0, 200), st.sampled_from([0.6, 0.8, 0.95]))
+def test_the_first_stop_is_the_first_small_p(start, zeros, recall):
+    labels, rule = np.array(start + [0] * zeros, int), Rule(recall, 0.9)
+    small = (read for read in range(1, len(labels) + 1) if rule.p_value(labels[:read], len(labels)) < 1 - 0.9)
+    assert rule.first_stop(labels, len(labels)) == next(small, None)

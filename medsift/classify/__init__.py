@@ -10,7 +10,6 @@ __getattr__, __all__ = exports(
         "evaluation": ["evaluate"],
         "features": ["term_matrix"],
         "ranking": ["rank"],
-        "model": ["Model"],
-        "modelfile": ["load_model"],
+        "model": ["Model", "load_model"],
     },
 )

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from medsift.classify.classifier import Classifier
 from medsift.classify.recipes import Recipe
 from medsift.dataset import Columns, Dataset
 from medsift.dataset.recordings import load_recordings, too_short
 from medsift.errors import MedsiftError, UsageError
+from medsift.progress import Progress
 from medsift.tabular.columns import require_column
 from medsift.tabular.cutting import PLACE, Cutter, common_rate
 from medsift.tabular.encoding import Encoder, fit_encoder
@@ -48,6 +50,21 @@ class SignalFeatures:
         for recording in dataset.rows:
             check_alike(recording, self.cutter, self.levels, dataset.notes)
         return dataset
+
+    def list_events(self, dataset: Dataset, classifier: Classifier, least: float, progress: Progress) -> pd.DataFrame:
+        places, shares = [], []
+        for pieces in self.cutter.pieces(dataset.rows):
+            places.append(pieces[PLACE])
+            shares.append(classifier.probabilities(self.transform(pieces))[:, classifier.classes.positive])
+            progress("Classifying", int(pieces["owner"][0]), len(dataset))
+        if not places:
+            raise MedsiftError(f"no recording is long enough: the model needs {self.cutter.length} samples in a row")
+        judged = pd.concat(places, ignore_index=True)
+        found = [(dataset.ids[owner], *rest) for owner, *rest in events(judged, np.concatenate(shares), least)]
+        frame = pd.DataFrame(found, columns=["recording", "start", "end", "probability"])
+        short = np.delete(dataset.ids, judged["owner"].unique())
+        frame.attrs["notes"] = dataset.notes + too_short(short, self.cutter.length)
+        return frame
 
 
 def check_alike(recording: Recording, cutter: Cutter, levels: np.ndarray, notes: list[str]) -> None:
@@ -107,12 +124,9 @@ class SignalSource:
         self.pieces = pd.concat(pieces, ignore_index=True)
         self.starts = np.searchsorted(self.pieces["owner"], np.arange(len(data) + 1))
         self.levels = np.array([_levels(recording, self.cutter) for recording in data.rows])
-        short, unused = (
-            list(data.ids[np.diff(self.starts) == 0]),
-            [name for name in channels if name not in self.cutter.channels],
-        )
-        self.notes = [too_short(short, self.cutter.length) + "; they count as no event"] * bool(short)
-        self.notes += [f"the detector reads three-axis sensors, and not {', '.join(unused)}"] * bool(unused)
+        self.notes = too_short(data.ids[np.diff(self.starts) == 0], self.cutter.length, "; they count as no event")
+        if unused := [name for name in channels if name not in self.cutter.channels]:
+            self.notes.append(f"the detector reads three-axis sensors, and not {', '.join(unused)}")
 
     def pieces_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The pieces of some recordings, and for each its recording's position among them."""

@@ -14,7 +14,7 @@ import pandas as pd
 from medsift.classes import Classes
 from medsift.classify import alarms, learning
 from medsift.classify.detecting import SignalSource, check_test_recordings
-from medsift.classify.features import make_source
+from medsift.classify.features import Source, make_source
 from medsift.classify.fitting import Job, fit
 from medsift.classify.giveaways import giveaway_warnings
 from medsift.classify.importance import permutation_importance
@@ -163,6 +163,7 @@ class Trial:
     jobs: int | None
     scheduler: str | None
     progress: Progress
+    sources: dict[object, Source] = field(default_factory=dict)
 
     def run(self, recipe: Recipe, importance: bool = False) -> tuple[Predictions, list[FoldResult]]:
         job, inner_jobs = self._job(recipe), self.jobs if len(self.splits) == 1 else 1
@@ -177,8 +178,9 @@ class Trial:
         return learning.curve(self._spread(recipe, lambda _: work, pieces), len(self.splits))
 
     def _job(self, recipe: Recipe) -> Job:
-        source = make_source(self.data, recipe, self.jobs, self.progress)
-        return Job(recipe, source, self.classes, self.y, self.data.group_numbers(), self.seed)
+        if (step := recipe.features_step()) not in self.sources:
+            self.sources[step] = make_source(self.data, recipe, self.jobs, self.progress)
+        return Job(recipe, self.sources[step], self.classes, self.y, self.data.group_numbers(), self.seed)
 
     def _spread(
         self, recipe: Recipe, worker: Callable[[Progress], Callable[[Any], Any]], pieces: list[Any]

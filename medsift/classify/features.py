@@ -24,7 +24,6 @@ from medsift.learners.task import Matrix
 from medsift.progress import Progress, silent
 from medsift.tabular.columns import Column, read_columns, require_column
 from medsift.tabular.encoding import Encoder, fit_encoder
-from medsift.tabular.values import blank
 from medsift.textproc.embeddings import embed
 from medsift.textproc.matrixfile import TermMatrix
 from medsift.textproc.stems import TextSettings
@@ -158,10 +157,6 @@ class TableFeatures:
 
     def transform(self, rows: Any) -> Matrix:
         return self.encoder.apply(read_columns(rows, self.columns))
-
-    def gaps(self, rows: Any) -> np.ndarray:
-        """How many of each row's values are missing, and so filled in."""
-        return blank(read_columns(rows, self.columns)).sum(axis=1).to_numpy()
 
     def blank_row(self) -> dict[str, None]:
         return dict.fromkeys(column.name for column in self.columns)

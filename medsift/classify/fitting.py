@@ -9,10 +9,10 @@ from scipy import sparse
 
 from medsift.classes import Classes
 from medsift.classify.calibration import Calibration, best_f1_threshold, calibrate, sensitive_threshold
+from medsift.classify.classifier import Classifier, Member
 from medsift.classify.combining import fit_combiner
 from medsift.classify.detecting import SignalSource, likeliest
 from medsift.classify.features import Source, View
-from medsift.classify.model import Classifier, Member
 from medsift.classify.plans import Part, Plan, make_plan
 from medsift.classify.recipes import WRAPPERS, Recipe
 from medsift.classify.selecting import SELECT, Selection, sizes_to_try

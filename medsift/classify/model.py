@@ -4,59 +4,32 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import count, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from medsift.classes import Classes
-from medsift.classify.calibration import Calibration
-from medsift.classify.combining import Mean, Stack
-from medsift.classify.detecting import SignalFeatures, events
+from medsift.classify import modelfile
+from medsift.classify.classifier import Classifier
+from medsift.classify.detecting import SignalFeatures
 from medsift.classify.features import Features, TableFeatures
-from medsift.corpus.exporting import decisions, write_records
+from medsift.corpus.exporting import Export
+from medsift.corpus.formats.table import Choice
 from medsift.corpus.record import Record
 from medsift.dataset import Columns, Data, as_paths, stream_records
 from medsift.dataset.batches import Batch, suits_batches
-from medsift.dataset.recordings import too_short
 from medsift.dataset.tables import row_ids, table_frame
 from medsift.errors import MedsiftError, UsageError
 from medsift.files import PathLike
-from medsift.learners.predictors import Predictor
 from medsift.learners.task import Matrix
 from medsift.progress import Progress, silent
-from medsift.tabular.cutting import PLACE
+from medsift.tabular.columns import read_columns
+from medsift.tabular.values import blank
 
-_BATCH = 8192
-
-
-@dataclass
-class Member:
-    predictor: Predictor
-    calibration: Calibration
-
-
-@dataclass
-class Classifier:
-    """All of a model that follows its features: the selected columns, the fits and the decision."""
-
-    classes: Classes
-    columns: np.ndarray | None
-    members: list[Member]
-    combiner: Mean | Stack
-    threshold: float | None
-
-    def probabilities(self, X: Matrix) -> np.ndarray:
-        X = X if self.columns is None else X[:, self.columns]
-        return self.combiner.combine([member.calibration.apply(member.predictor.scores(X)) for member in self.members])
-
-    def decide(self, probabilities: np.ndarray) -> np.ndarray:
-        """Class numbers: by the threshold for two classes, else the likeliest."""
-        positive = self.classes.positive
-        if positive is None or self.threshold is None:
-            return probabilities.argmax(axis=1)
-        return np.where(probabilities[:, positive] >= self.threshold, positive, 1 - positive)
+_BATCH = 4096
+_UNNEEDED = ("authors", "mesh", "keywords", "publication_types", "doi")
 
 
 @dataclass
@@ -124,25 +97,27 @@ class Model:
         predicted one. Damaged files among several are added to ``problems``; without that list they raise, last.
         """
         said, found = Columns(**columns), [] if problems is None else problems
-        if self.kind != "documents" and scheduler:
-            raise UsageError("--scheduler applies to files of documents")
+        if self.kind != "documents":
+            said.refuse("a model of measurements", "text")
+            if scheduler:
+                raise UsageError("--scheduler applies to files of documents")
         if isinstance(self.features, SignalFeatures):
-            yield self._events(self.features, data, progress, columns, min_probability)
+            least = (self.threshold or 0.5) if min_probability is None else min_probability
+            yield self.features.list_events(self.features.read(data, **columns), self.classifier, least, progress)
             return
         said.refuse("this model", "time", "recording")
         if isinstance(self.features, TableFeatures):
-            said.refuse("a model of a table", "text")
             frame = table_frame(data, said)
-            results = self._results(row_ids(frame), frame).assign(values_missing=self.features.gaps(frame))
-            yield self._likely(results, min_probability)
+            values = read_columns(frame, self.features.columns)
+            results = self._results(self.features.encoder.apply(values), row_ids(frame))
+            yield self._likely(results.assign(values_missing=blank(values).sum(axis=1).to_numpy()), min_probability)
             return
         if suits_batches(paths := as_paths(data), scheduler):
-            batch = Batch(
-                paths or [], partial(self._score_file, min_probability), (self._digest(), min_probability), said, found
-            )
+            work, signature = partial(self._score_file, min_probability), (modelfile.digest(self), min_probability)
+            batch = Batch(paths or [], work, signature, Choice(said.text, unneeded=_UNNEEDED), found)
             frames = batch.frames(jobs, scheduler, progress)
         else:
-            frames = self._score(min_probability, stream_records(data, said), progress)
+            frames = self._score(min_probability, stream_records(data, said, found), progress)
         for frame in frames:
             yield frame.assign(id=frame["id"].where(frame["id"] != "", (frame.index + 1).astype(str)))
         if found and problems is None:
@@ -151,56 +126,33 @@ class Model:
     def _score(
         self, least: float | None, records: Iterator[Record], progress: Progress = silent
     ) -> Iterator[pd.DataFrame]:
-        done = 0
-        while (batch := list(islice(records, _BATCH))) or not done:
-            frame = self._results([record.pmid or record.id or record.doi for record in batch], batch)
-            about = {
-                "has_abstract": [bool(record.abstract) for record in batch],
-                "title": [record.title for record in batch],
-            }
-            yield self._likely(frame.assign(**about).set_axis(frame.index + done), least)
-            if not batch:
+        """At least one frame, so that even no records give the columns."""
+        for done in count(0, _BATCH):
+            batch = list(islice(records, _BATCH))
+            frame = self._results(self.features.transform(batch), [record.name for record in batch])
+            frame["has_abstract"] = np.array([bool(record.abstract) for record in batch], bool)
+            frame["title"] = [record.title for record in batch]
+            if batch or not done:
+                yield self._likely(frame.set_axis(frame.index + done), least)
+            if len(batch) < _BATCH:
                 return
-            done += len(batch)
-            progress("Classifying", done, None)
+            progress("Classifying", done + _BATCH, None)
 
     def _score_file(self, least: float | None, records: Iterator[Record]) -> pd.DataFrame:
         return pd.concat(self._score(least, records))
 
     def _likely(self, frame: pd.DataFrame, least: float | None) -> pd.DataFrame:
-        if least is None:
-            return frame
-        return frame[
-            frame[[f"p_{name}" for name in ([self.positive] if self.positive else self.classes_)]].max(axis=1) >= least
-        ]
+        shares = frame[[f"p_{name}" for name in ([self.positive] if self.positive else self.classes_)]]
+        return frame if least is None else frame[shares.max(axis=1) >= least]
 
-    def _digest(self) -> str:
-        from medsift.classify.modelfile import model_digest
+    def _results(self, X: Matrix, ids: Any) -> pd.DataFrame:
+        probabilities = self.classifier.probabilities(X)
+        values = self.classes_[self.classifier.decide(probabilities)], *probabilities.T
+        return pd.DataFrame({"id": ids} | dict(zip(self.result_names, values, strict=True)))
 
-        return model_digest(self)
-
-    def _events(
-        self, features: SignalFeatures, data: Data, progress: Progress, columns: dict[str, Any], least: float | None
-    ) -> pd.DataFrame:
-        Columns(**columns).refuse("recordings", "text")
-        dataset, places, shares = features.read(data, **columns), [], []
-        for pieces in features.cutter.pieces(dataset.rows):
-            places.append(pieces[PLACE])
-            shares.append(self.predict_proba(pieces)[:, self.classifier.classes.positive])
-            progress("Classifying", int(pieces["owner"][0]), len(dataset))
-        if not places:
-            raise MedsiftError(
-                f"no recording is long enough: the model needs {features.cutter.length} samples in a row"
-            )
-        judged = pd.concat(places, ignore_index=True)
-        found = events(judged, np.concatenate(shares), (self.threshold or 0.5) if least is None else least)
-        frame = pd.DataFrame(
-            [(dataset.ids[owner], *rest) for owner, *rest in found],
-            columns=["recording", "start", "end", "probability"],
-        )
-        short = list(np.delete(dataset.ids, judged["owner"].unique()))
-        frame.attrs["notes"] = dataset.notes + [too_short(short, features.cutter.length)] * bool(short)
-        return frame
+    @property
+    def result_names(self) -> list[str]:
+        return ["predicted", *(f"p_{name}" for name in self.classes_)]
 
     def annotate(self, records: Iterable[Record]) -> Iterator[Record]:
         """The records, with ``predicted`` and ``p_<class>`` among their ``extra`` fields."""
@@ -208,24 +160,26 @@ class Model:
             raise UsageError("this model scores measurements, not records; write its results as a table")
         records = iter(records)
         while batch := list(islice(records, _BATCH)):
-            results = self._results(None, batch).drop(columns="id").astype(str).to_dict("records")
-            for record, result in zip(batch, results, strict=True):
+            results = self._results(self.features.transform(batch), "")[self.result_names].astype(str)
+            for record, result in zip(batch, results.to_dict("records"), strict=True):
                 yield replace(record, extra=record.extra | result)
 
-    def export(self, data: Data, path: PathLike, **columns: Any) -> None:
+    def export(self, data: Data, path: PathLike, *, problems: list[str] | None = None, **columns: Any) -> None:
         """Write the records of DATA with their predictions, as `Corpus.export` does."""
-        records = list(self.annotate(stream_records(data, Columns(**columns))))
-        counts = Counter(record.label for record in records if record.label)
-        write_records(lambda: records, decisions(counts), path)
-
-    def _results(self, ids: Any, rows: Any) -> pd.DataFrame:
-        probabilities = self.predict_proba(rows)
-        frame = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in self.classes_])
-        frame.insert(0, "predicted", self.classes_[self.classifier.decide(probabilities)])
-        frame.insert(0, "id", ids)
-        return frame
+        records = list(self.annotate(stream_records(data, Columns(**columns), problems)))
+        extras = list(dict.fromkeys(name for record in records for name in record.extra))
+        Export(records, extras, Counter(record.label for record in records if record.label)).save(path)
 
     def save(self, path: PathLike) -> None:
-        from medsift.classify.modelfile import save_model
+        modelfile.save(self, path)
 
-        save_model(self, path)
+
+def load_model(path: PathLike) -> Model:
+    """Load a model that `train` or `mine` saved."""
+    with modelfile.opened(Path(path), Model) as model:
+        # Parts that do not fit together show now, and not in the middle of a job.
+        probabilities = model.predict_proba(model.features.blank_row())
+        if probabilities.shape != (1, len(model.classes_)) or not np.isfinite(probabilities).all():
+            raise ValueError("its parts do not fit together")
+        model.classes_[model.classifier.decide(probabilities)]
+        return model

@@ -5,19 +5,21 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import fields
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from medsift import __version__
 from medsift.classes import Classes
 from medsift.classify.calibration import Calibration
+from medsift.classify.classifier import Classifier, Member
 from medsift.classify.combining import Mean, Stack
 from medsift.classify.detecting import SignalFeatures
 from medsift.classify.features import TableFeatures, TextFeatures
-from medsift.classify.model import Classifier, Member, Model
 from medsift.errors import MedsiftError
 from medsift.files import PathLike, check_readable, check_unpacked_size, whole_file
 from medsift.learners import predictors
@@ -31,52 +33,54 @@ from medsift.textproc.weights import TermWeights
 
 FORMAT_VERSION = 1
 
-# These classes' names and fields are the format: renaming one needs a migration.
+T = TypeVar("T")
+
+# These classes' names and fields, and those of Model, are the format: renaming one needs a migration.
 _PARTS: dict[str, Any] = {
     part.__name__: part
     for part in (
-        *(Model, Classifier, Classes, Member, Calibration, Mean, Stack, Trees),
+        *(Classifier, Classes, Member, Calibration, Mean, Stack, Trees),
         *(predictors.Linear, predictors.Gaussian, predictors.Neighbours, predictors.Kernel),
         *(predictors.Network, predictors.Average),
         *(TextFeatures, Vocabulary, TextSettings, TermWeights, TableFeatures, Column, Encoder),
         *(SignalFeatures, Cutter),
     )
 }
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
+    *(LookupError, ValueError, TypeError, AttributeError, ArithmeticError),
+)
 
 
-def _files(model: Model) -> dict[str, bytes]:
+def _files(model: Any) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     description = {"format": FORMAT_VERSION, "medsift": __version__, "model": _encode(model, files)}
     return files | {"model.json": json.dumps(description).encode()}
 
 
-def model_digest(model: Model) -> str:
+def digest(model: Any) -> str:
     return hashlib.sha256(b"".join(_files(model).values())).hexdigest()
 
 
-def save_model(model: Model, path: PathLike) -> None:
+def save(model: Any, path: PathLike) -> None:
     with whole_file(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, content in _files(model).items():
             # A fixed date makes equal models equal files. Unpacked arrays load faster.
             archive.writestr(zipfile.ZipInfo(name), content)
 
 
-def load_model(path: PathLike) -> Model:
-    """Load a model that `train` or `mine` saved."""
-    path = Path(path)
+@contextmanager
+def opened(path: Path, kind: Callable[..., T]) -> Iterator[T]:
+    """The model in a file, made as a ``kind``. A failure within the block, too, is reported as damage."""
     check_readable(path)
     try:
         with zipfile.ZipFile(path) as archive:
             check_unpacked_size(path, sum(entry.file_size for entry in archive.infolist()))
             description = json.loads(archive.read("model.json"))
             if description["format"] <= FORMAT_VERSION:
-                model = _decode(description["model"], archive)
-                _try_out(model)
-                return model
-    except (
-        *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
-        *(LookupError, ValueError, TypeError, AttributeError, ArithmeticError),
-    ) as error:
+                yield kind(**_decode({"dict": description["model"]["fields"]}, archive))
+                return
+    except _DAMAGE as error:
         raise MedsiftError(
             f"{path} is not a medsift model, or is damaged ({str(error)[:120]}); make one with medsift train"
         ) from None
@@ -85,16 +89,8 @@ def load_model(path: PathLike) -> Model:
     )
 
 
-def _try_out(model: Model) -> None:
-    """Parts that do not fit together show now, and not in the middle of a job."""
-    probabilities = model.predict_proba(model.features.blank_row())
-    if probabilities.shape != (1, len(model.classes_)) or not np.isfinite(probabilities).all():
-        raise ValueError("its parts do not fit together")
-    model.classes_[model.classifier.decide(probabilities)]
-
-
 def _encode(value: Any, files: dict[str, bytes]) -> Any:
-    if type(value).__name__ in _PARTS:
+    if is_dataclass(value):
         content = {item.name: _encode(getattr(value, item.name), files) for item in fields(value)}
         return {"part": type(value).__name__, "fields": content}
     if isinstance(value, np.ndarray):

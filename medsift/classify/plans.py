@@ -11,6 +11,7 @@ from medsift.learners.predictors import Predictor
 from medsift.learners.task import Task
 
 _FORMS = ("auto", "ec7", "vote:A+B", "soft:A*1.8+B", "stack:A+B", "bag:A")
+_CHOICES = {"criterion": ("gini", "entropy"), "loss": ("hinge", "squared_hinge"), "solver": ("adam", "sgd", "lbfgs")}
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,18 @@ def make_plan(model: str, params: Mapping[str, Any]) -> Plan:
 
 def _check_value(key: str, value: Any, default: Any) -> None:
     whole = isinstance(default, int) or key.endswith("depth")
-    if isinstance(default, str | tuple):
-        fits = isinstance(value, str) == isinstance(default, str)
+    if isinstance(default, str):
+        fits = value in _CHOICES[key.rpartition(".")[2]]
+    elif isinstance(default, tuple):
+        fits = all(
+            isinstance(size, int) and size > 0 for size in (value if isinstance(value, tuple | list) else [value])
+        )
     else:
         fits = isinstance(value, int if whole else int | float) and value > 0 and (value <= 1 or "share" not in key)
     if not fits:
-        raise UsageError(f"the setting {key} cannot be {value!r}; its default is {default!r}")
+        others = _CHOICES.get(key.rpartition(".")[2])
+        fix = f"choose from {listed(others)}" if others else f"its default is {default!r}"
+        raise UsageError(f"the setting {key} cannot be {value!r}; {fix}")
 
 
 def _parsed(model: str) -> Plan:

@@ -116,10 +116,14 @@ class Recipe:
     def settings(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value not in (None, "", {})}
 
+    def features_step(self) -> tuple[Any, ...]:
+        """The settings that the features depend on."""
+        return tuple(getattr(self, name) for defaults in _DEFAULTS.values() for name in defaults)
+
     def for_data(self, data: Dataset) -> "Recipe":
         """This recipe with every default filled in. A published recipe's steps for another kind of data fall away."""
         kind = data.kind
-        defaults, changes = dict(_DEFAULTS[kind]), {}  # type: tuple[dict[str, Any], dict[str, Any]]
+        defaults, changes = dict(_DEFAULTS[kind]), dict[str, Any]()
         for name in {name for other in _DEFAULTS.values() for name in other} - defaults.keys():
             if getattr(self, name) not in (None, getattr(NAMED.get(self.name), name, None)):
                 raise UsageError(

@@ -3,6 +3,8 @@
 Commands import the library inside their functions, so that ``--help`` answers at once.
 """
 
+import atexit
+import gc
 import os
 import sys
 from typing import Any
@@ -47,6 +49,9 @@ def main() -> None:
 
     Start with: medsift mine stroke -o out
     """
+    # Libraries and records are millions of objects that are never garbage; searching them is a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 for module in (mine, corpus, models, screening):

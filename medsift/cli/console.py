@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from medsift.output import Rows, frame_rows, write_csv, write_rows
+from medsift.output import FrameRows, Rows, write_csv, write_rows
 from medsift.progress import Progress
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def show_frames(frames: "Iterable[pd.DataFrame]", output: Path | None) -> None:
     frames = iter(frames)
     first = next(frames)
     notes(first.attrs.get("notes", ()))
-    show_rows(list(first.columns), chain.from_iterable(map(frame_rows, chain([first], frames))), output)
+    show_rows(list(first.columns), FrameRows(chain([first], frames)), output)
 
 
 def show_rows(header: Sequence[str], rows: Rows, output: Path | None = None) -> None:

@@ -187,7 +187,7 @@ def classify(
     **given: Any,
 ) -> None:
     """Score new rows with a saved model; - reads standard input."""
-    from medsift.classify.modelfile import load_model
+    from medsift.classify.model import load_model
     from medsift.corpus.corpus import Corpus
     from medsift.corpus.exporting import EXPORT_SUFFIXES
 
@@ -211,7 +211,7 @@ def classify(
         if output and output.suffix.lower() == ".ris":
             if idle := columns.keys() - {"text"}:
                 raise UsageError(f"--{idle.pop().replace('_', '-')} does not apply to RIS output")
-            model.export(source, output, **columns)
+            model.export(source, output, problems=problems, **columns)
         else:
             console.show_frames(
                 model.classify_in_batches(source, progress=progress, problems=problems, **columns), output

@@ -14,7 +14,7 @@ from medsift.corpus import query as local
 from medsift.corpus.fetching import Fetched
 from medsift.corpus.formats.table import Choice
 from medsift.corpus.importing import Imported
-from medsift.corpus.record import Entry, Record, clean_label
+from medsift.corpus.record import Deletion, Record, clean_label
 from medsift.corpus.searches import Search
 from medsift.errors import MedsiftError, UsageError
 from medsift.files import PathLike, protect_inputs
@@ -23,8 +23,13 @@ from medsift.progress import Progress, silent
 if TYPE_CHECKING:
     from medsift.corpus.pubmed.client import PubMed
 
+_NOTE = "screening_note"
+
 
 class Scorer(Protocol):
+    @property
+    def result_names(self) -> list[str]: ...
+
     def annotate(self, records: Iterable[Record]) -> Iterator[Record]: ...
 
 
@@ -114,11 +119,11 @@ class Corpus:
                 importing.import_file(self.db, Path(path), _name(label), Choice(text, target), done, progress)
         return done
 
-    def add(self, entries: Iterable[Entry], source: str = "Python") -> Imported:
+    def add(self, entries: Iterable[Record | Deletion], source: str = "Python") -> Imported:
         """Add records that are already read, merging duplicates as `import_files` does."""
         done = Imported()
         with self.transaction():
-            importing.add_entries(self.db, entries, importing.source_key(self.db, source), None, done, silent, "")
+            importing.add_entries(self.db, entries, importing.source_key(self.db, source), done)
         return done
 
     def remove(self, keys: Iterable[int]) -> None:
@@ -246,14 +251,18 @@ class Corpus:
             return labels.resolve(self.db)
 
     def keyed_records(self, keys: Iterable[int] | None = None) -> Iterator[tuple[int, Record]]:
-        with self.transaction(write=False):
-            verdicts, answered = self.verdicts(), answers.latest(self.db)
+        return self._labelled(keys, self.verdicts())
+
+    def _labelled(
+        self, keys: Iterable[int] | None, verdicts: dict[int, labels.Verdict]
+    ) -> Iterator[tuple[int, Record]]:
         with database.explained(self.path):
+            answered = answers.latest(self.db)
             for key, record in store.read(self.db, keys):
                 if key in verdicts:
                     record.labels = verdicts[key].names
                 if key in answered and answered[key].note:
-                    record.extra["screening_note"] = answered[key].note
+                    record.extra[_NOTE] = answered[key].note
                 yield key, record
 
     def records(self, query: str | None = None) -> Iterator[Record]:
@@ -282,11 +291,10 @@ class Corpus:
                 self.db.execute("SELECT name, sum(times) FROM sightings JOIN sources ON source = id GROUP BY id")
             )
             disputed = [key for key, verdict in verdicts.items() if len(verdict.names) > 1]
-            counts = Counter(verdict.names[0] for verdict in verdicts.values() if len(verdict.names) == 1)
             given = Counter(answer.answer for answer in answers.latest(self.db).values())
             return Status(
                 records=records,
-                labels=dict(counts.most_common()),
+                labels=dict(_counts(verdicts).most_common()),
                 conflicts=len(disputed),
                 unlabelled=records - len(verdicts),
                 without_abstract=int(bare),
@@ -309,17 +317,26 @@ class Corpus:
         """Write records and labels, and a ``model``'s predictions, in the format that the suffix names."""
         protect_inputs([path], [self.path])
         with self.transaction(write=False):
-            exporting.write_records(*self._to_export(query, model), path)
+            self._to_export(query, model).save(path)
 
     def table(self, *, query: str | None = None, model: Scorer | None = None) -> tuple[list[str], Iterator[list[Any]]]:
         """The header and rows that `export` writes."""
-        return exporting.as_table(*self._to_export(query, model))
+        return self._to_export(query, model).table()
 
-    def _to_export(self, query: str | None, model: Scorer | None) -> tuple[exporting.Records, dict[str, str]]:
-        counts = Counter(verdict.names[0] for verdict in self.verdicts().values() if len(verdict.names) == 1)
-        return lambda: model.annotate(self.records(query)) if model else self.records(query), exporting.decisions(
-            counts
-        )
+    def _to_export(self, query: str | None, model: Scorer | None) -> exporting.Export:
+        keys, verdicts = None if query is None else self.find(query), self.verdicts()
+        records: Iterable[Record] = (record for _, record in self._labelled(keys, verdicts))
+        with self.transaction(write=False):
+            extras = store.extra_names(self.db, keys)
+            if any(answer.note for answer in answers.latest(self.db).values()):
+                extras.append(_NOTE)
+        if model:
+            records, extras = model.annotate(records), extras + model.result_names
+        return exporting.Export(records, list(dict.fromkeys(extras)), _counts(verdicts))
+
+
+def _counts(verdicts: dict[int, labels.Verdict]) -> Counter[str]:
+    return Counter(verdict.names[0] for verdict in verdicts.values() if len(verdict.names) == 1)
 
 
 def _name(label: str | None) -> str | None:

@@ -18,7 +18,7 @@ CREATE TABLE records (
     year INTEGER, indexed INTEGER NOT NULL, version INTEGER NOT NULL,
     title TEXT NOT NULL, abstract TEXT NOT NULL, details TEXT NOT NULL);
 CREATE INDEX records_doi ON records (doi_key) WHERE doi_key IS NOT NULL;
-CREATE INDEX records_title ON records (title_key);
+CREATE INDEX records_title ON records (title_key, pmid, doi_key);
 CREATE VIRTUAL TABLE words USING fts5 (
     title, abstract, mesh, types, content='', columnsize=0,
     tokenize="unicode61 remove_diacritics 2 tokenchars '¦'");

@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from medsift.classes import NEGATIVE_NAMES, POSITIVE_NAMES, positive_class
@@ -19,11 +20,8 @@ COLUMNS = [
     *("journal", "authors", "publication_types", "keywords", "retracted", "sections", "id"),
 ]
 
-Records = Callable[[], Iterable[Record]]
-"""Gives the records anew at each call, since a table's columns must be known before its first row."""
 
-
-def decisions(counts: Counter[str]) -> dict[str, str]:
+def _decisions(counts: Counter[str]) -> dict[str, str]:
     """The labels that stand for relevant and irrelevant, which are all that screening tools know."""
     if len(counts) == 2 and not {name.casefold() for name in counts} <= set(POSITIVE_NAMES):
         return dict.fromkeys(counts, IRRELEVANT) | {positive_class(counts): RELEVANT}
@@ -32,22 +30,30 @@ def decisions(counts: Counter[str]) -> dict[str, str]:
     return {} if any(name.isdecimal() and name not in found for name in counts) else found
 
 
-def write_records(records: Records, decided: dict[str, str], path: PathLike) -> None:
-    suffix = check_suffix(path, EXPORT_SUFFIXES)
-    if suffix == ".ris":
-        with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="\r\n") as stream:
-            ris.write(records(), decided, stream)
-    elif suffix == ".xlsx":
-        header, rows = as_table(records, decided)
-        write_rows(*_within_cells(header, list(rows)), path)
-    else:
-        write_rows(*as_table(records, decided), path)
+@dataclass
+class Export:
+    """Records to write. ``extras`` names their further fields, which a table must know before its first row."""
 
+    records: Iterable[Record]
+    extras: list[str]
+    label_counts: Counter[str]
 
-def as_table(records: Records, decided: dict[str, str]) -> tuple[list[str], Iterator[list[Any]]]:
-    others = list(dict.fromkeys(name for record in records() for name in record.extra))
-    rows = (_cells(record, decided) + [record.extra.get(name) for name in others] for record in records())
-    return COLUMNS + [f"{name} (file)" if name.lower() in COLUMNS else name for name in others], rows
+    def save(self, path: PathLike) -> None:
+        suffix = check_suffix(path, EXPORT_SUFFIXES)
+        if suffix == ".ris":
+            with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="\r\n") as stream:
+                ris.write(self.records, _decisions(self.label_counts), stream)
+            return
+        header, rows = self.table()
+        if suffix == ".xlsx":
+            write_rows(*_within_cells(header, list(rows)), path)
+        else:
+            write_rows(header, rows, path)
+
+    def table(self) -> tuple[list[str], Iterator[list[Any]]]:
+        decided = _decisions(self.label_counts)
+        rows = (_cells(record, decided) + [record.extra.get(name) for name in self.extras] for record in self.records)
+        return COLUMNS + [f"{name} (file)" if name.lower() in COLUMNS else name for name in self.extras], rows
 
 
 def _cells(record: Record, decided: dict[str, str]) -> list[Any]:
@@ -61,7 +67,7 @@ def _cells(record: Record, decided: dict[str, str]) -> list[Any]:
 
 
 def _joined(values: tuple[str, ...]) -> str:
-    return ("\n" if any(";" in value for value in values) else "; ").join(values)
+    return ("\n" if ";" in "".join(values) else "; ").join(values)
 
 
 def _within_cells(header: list[str], rows: list[list[Any]]) -> tuple[list[str], list[list[Any]]]:

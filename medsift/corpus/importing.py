@@ -3,15 +3,16 @@
 import hashlib
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from medsift.corpus import store
 from medsift.corpus.formats.plaintext import text_files
 from medsift.corpus.formats.table import Choice
-from medsift.corpus.reader import describe_broken, read_entries
-from medsift.corpus.record import Broken, Deletion, Entry
+from medsift.corpus.reader import less_broken, read_entries
+from medsift.corpus.record import Deletion, Record
 from medsift.errors import MedsiftError
 from medsift.progress import Progress
 
@@ -45,32 +46,28 @@ def import_file(
         # Reading it again could undo what a later update file changed.
         done.notes.append(f"{path} was imported before, so nothing changed")
         return
-    before = done.read
-    broken, deletions = add_entries(db, entries, source, label, done, progress, f"Importing {path.name}")
-    if broken:
-        done.problems.append(describe_broken(path, broken))
+    before, problems = done.read, list[str]()
+    report = partial(progress, f"Importing {path.name}")
+    deletions = add_entries(db, less_broken(entries, path, problems), source, done, label, report)
     if done.read == before and not deletions:
-        raise MedsiftError(done.problems[-1] if broken else f"{path} holds no records; check the export")
-    db.execute("UPDATE sources SET digest = ?, label = ? WHERE id = ?", (digest, None if broken else options, source))
+        raise MedsiftError(problems[0] if problems else f"{path} holds no records; check the export")
+    done.problems += problems
+    db.execute("UPDATE sources SET digest = ?, label = ? WHERE id = ?", (digest, None if problems else options, source))
 
 
 def add_entries(
     db: sqlite3.Connection,
-    entries: Iterable[Entry],
+    entries: Iterable[Record | Deletion],
     source: int,
-    label: str | None,
     done: Imported,
-    progress: Progress,
-    step: str,
-) -> tuple[list[Broken], int]:
-    """Returns the broken records and the number of deletion notices."""
-    broken, deletions = [], 0
+    label: str | None = None,
+    report: Callable[[int, None], None] | None = None,
+) -> int:
+    """Returns the number of deletion notices."""
+    deletions = 0
     seen: set[int] = set()
     undated: Counter[int] = Counter()
     for entry in entries:
-        if isinstance(entry, Broken):
-            broken.append(entry)
-            continue
         if isinstance(entry, Deletion):
             deletions += 1
             _delete(db, entry.pmid, done)
@@ -94,9 +91,9 @@ def add_entries(
         done.read += 1
         done.added += outcome == "added"
         done.merged += outcome != "added"
-        if done.read % 1000 == 0:
-            progress(step, done.read, None)
-    return broken, deletions
+        if report and done.read % 1000 == 0:
+            report(done.read, None)
+    return deletions
 
 
 def _delete(db: sqlite3.Connection, pmid: str, done: Imported) -> None:

@@ -1,14 +1,14 @@
 """The one reader of citation files, which tells the formats apart by their content."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from medsift.corpus.formats import endnote, jsonl, medline, plaintext, pubmed_xml, ris, table, wos
 from medsift.corpus.formats.table import Choice
-from medsift.corpus.record import Broken, Entry, Record
+from medsift.corpus.record import Broken, Deletion, Entry, Record
 from medsift.errors import MedsiftError, UsageError, listed
-from medsift.files import PathLike, decode, head_bytes
+from medsift.files import PathLike, head_text
 from medsift.tablefile import is_workbook, plain_name
 
 # The marks of each tagged format, tried in order on the start of a file.
@@ -18,14 +18,8 @@ _MARKS = {
     "wos": re.compile(r"(?m)\AFN .*\n+VR |^PT [A-Z]\n+[A-Z][A-Z0-9] "),
     "jsonl": re.compile(r'\A(?:(?:#|//|```).*\n+)*(?:\[\s*)?\{\s*"'),
 }
-_READERS = {
-    "pubmed-xml": pubmed_xml.read,
-    "endnote": endnote.read,
-    "medline": medline.read,
-    "ris": ris.read,
-    "wos": wos.read,
-    "text": plaintext.read,
-}
+_TABLE_READERS = {"table": table.read, "jsonl": jsonl.read}
+_READERS = {"endnote": endnote.read, "medline": medline.read, "ris": ris.read, "wos": wos.read, "text": plaintext.read}
 _LONGEST_ABSTRACT = 10_000
 
 
@@ -34,7 +28,7 @@ def file_format(path: Path) -> str:
         return "text"
     if is_workbook(path):
         return "table"
-    text = decode(head_bytes(path)[: 1 << 16])[0].replace("\r", "\n").lstrip()
+    text = head_text(path, 1 << 16).replace("\r", "\n").lstrip()
     if text.startswith("<"):
         if re.search(r"<(Pubmed(Book)?Article|MedlineCitation)", text):
             return "pubmed-xml"
@@ -61,32 +55,36 @@ def _is_one_abstract(text: str) -> bool:
 def read_entries(path: Path, choice: Choice) -> Iterator[Entry]:
     """Stream all that a file holds: records, NLM's deletions, and notes of broken records."""
     name = file_format(path)
-    if name not in _READERS:
-        return (jsonl if name == "jsonl" else table).read(path, choice)
+    if name in _TABLE_READERS:
+        return _TABLE_READERS[name](path, choice)
     if choice.text or choice.target not in (None, "label"):
         raise UsageError(f"--text and --target name a table's columns, and {path} is not a table")
-    return _READERS[name](path)
+    return pubmed_xml.read(path, choice.unneeded) if name == "pubmed-xml" else _READERS[name](path)
 
 
-def describe_broken(path: Path, broken: list[Broken]) -> str:
-    places = listed((f"{entry.place} ({entry.reason})" for entry in broken), 50)
-    return f"{path}: could not read the record at {places}"
+def less_broken(
+    entries: Iterable[Entry], path: object, problems: list[str] | None = None
+) -> Iterator[Record | Deletion]:
+    """At the end, the broken records are named in ``problems`` or, without that list, in an error."""
+    broken = []
+    for entry in entries:
+        if isinstance(entry, Broken):
+            broken.append(f"{entry.place} ({entry.reason})")
+        else:
+            yield entry
+    if broken:
+        problem = f"{path}: could not read the record at {listed(broken, 50)}"
+        if problems is None:
+            raise MedsiftError(problem)
+        problems.append(problem)
 
 
-def read_records(
-    path: PathLike, *, text: str | None = None, target: str | None = None, group: str | None = None
-) -> Iterator[Record]:
+def read_records(path: PathLike, *, text: str | None = None, target: str | None = None) -> Iterator[Record]:
     """Stream the records of a citation file, in file order and with duplicates left in.
 
-    ``text`` and ``target`` name a table's text and label columns, and ``group`` one to keep in
-    ``extra``. If some records are broken, the
-    good ones are yielded and then `MedsiftError` names the rest.
+    ``text`` and ``target`` name a table's text and label columns. If some records are broken, the good ones
+    are yielded and then `MedsiftError` names the rest.
     """
-    broken = []
-    for entry in read_entries(Path(path), Choice(text, target, group)):
+    for entry in less_broken(read_entries(Path(path), Choice(text, target)), Path(path)):
         if isinstance(entry, Record):
             yield entry
-        elif isinstance(entry, Broken):
-            broken.append(entry)
-    if broken:
-        raise MedsiftError(describe_broken(Path(path), broken))

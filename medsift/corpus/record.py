@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from functools import lru_cache
 from urllib.parse import unquote
 
 _PMID = re.compile(r"(?:pmid:?\s*|pubmed\s*|https?://\S*ncbi\.nlm\.nih\.gov/(?:pubmed/)?)?0*([1-9]\d{0,8})/?")
@@ -52,6 +53,11 @@ class Record:
         return self.labels[0] if len(self.labels) == 1 else None
 
     @property
+    def name(self) -> str:
+        """What names it in results: its PMID, its file's id or its DOI. With none, its row number stands in."""
+        return self.pmid or self.id or self.doi
+
+    @property
     def text(self) -> str:
         """What models read: the title on the first line, then the abstract."""
         return self.title.replace("\n", " ") + "\n" + self.abstract
@@ -83,6 +89,8 @@ Entry = Record | Deletion | Broken
 
 def clean_pmid(text: str) -> str:
     """The digits of a PMID, also from ``12345.0`` or a PubMed link; empty if it is none."""
+    if text.isascii() and text.isdigit() and len(text) < 10:
+        return text.lstrip("0")
     text = unicodedata.normalize("NFKC", text).strip().lower()
     # A spreadsheet's 3.0922926E+07 is whole; its 3.09E+07 has lost digits.
     if (spelt := re.fullmatch(r"(\d)[.,](\d+)e\+?0?(\d)", text)) and len(spelt[2]) >= int(spelt[3]):
@@ -102,6 +110,7 @@ def clean_year(text: str) -> int | None:
     return int(found[0]) if found else None
 
 
+@lru_cache(maxsize=256)
 def clean_label(text: str) -> str:
     """A label as typed, less the ``.0`` that a spreadsheet adds to whole numbers."""
     text = " ".join(text.split())

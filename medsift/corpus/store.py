@@ -1,10 +1,11 @@
 """Records in the corpus file: adding and merging them, reading them back, and the word index."""
 
-import json
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
+
+import orjson
 
 from medsift.corpus.duplicates import merge, same_paper, title_key
 from medsift.corpus.query import Matches, Term
@@ -14,17 +15,18 @@ _COLUMNS = "id, pmid, year, version, title, abstract, details"
 _LISTS = ("authors", "mesh", "publication_types", "keywords")
 _DETAILS = ("doi", "journal", *_LISTS, "sections", "retracted", "id", "extra")
 _SEARCHED = {"ti": "title", "ab": "abstract", "tiab": "title abstract", "all": "title abstract mesh"}
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+_CHOSEN = "WHERE records.id IN (SELECT value FROM json_each(?))"
 
 
 def add(db: sqlite3.Connection, record: Record, occurrence: int = 0) -> tuple[int, str]:
     """Store a record, merged with its duplicates. Returns its key, and "added", "changed" or "same"."""
     key = title_key(record, occurrence)
+    # Thousands of papers a year are called "Reply"; the index passes over those with another PMID or DOI.
+    no_rival = " AND pmid IS NULL" * bool(record.pmid) + " AND doi_key IS NULL" * bool(record.doi)
     candidates = db.execute(
         f"SELECT {_COLUMNS} FROM records WHERE pmid = ?1 "
         f"UNION ALL SELECT {_COLUMNS} FROM records WHERE doi_key = ?2 AND (pmid IS NULL OR ?1 IS NULL) "
-        f"UNION ALL SELECT {_COLUMNS} FROM records WHERE title_key = ?3 "
-        "AND (pmid IS NULL OR ?1 IS NULL) AND (doi_key IS NULL OR ?2 IS NULL)",
+        f"UNION ALL SELECT {_COLUMNS} FROM records INDEXED BY records_title WHERE title_key = ?3{no_rival}",
         (record.pmid or None, record.doi.lower() or None, key),
     ).fetchall()
     twins: dict[int, Record] = {}
@@ -56,12 +58,21 @@ def by_pmid(db: sqlite3.Connection, pmid: str) -> tuple[int, Record] | None:
 
 def read(db: sqlite3.Connection, keys: Iterable[int] | None = None) -> Iterator[tuple[int, Record]]:
     """Records with their keys, in the order in which they were added."""
-    if keys is None:
-        rows = db.execute(f"SELECT {_COLUMNS} FROM records ORDER BY id")
-    else:
-        chosen = "SELECT value FROM json_each(?)"
-        rows = db.execute(f"SELECT {_COLUMNS} FROM records WHERE id IN ({chosen}) ORDER BY id", [_encode([*keys])])
+    rows = _select(db, f"SELECT {_COLUMNS} FROM records {{}} ORDER BY id", keys)
     return ((row[0], _record(row)) for row in rows)
+
+
+def extra_names(db: sqlite3.Connection, keys: Iterable[int] | None = None) -> list[str]:
+    """The names of the records' further fields, in the order in which they first appear."""
+    return [row[0] for row in _select(db, "SELECT DISTINCT key FROM records, json_each(details, '$.extra') {}", keys)]
+
+
+def _select(db: sqlite3.Connection, sql: str, keys: Iterable[int] | None) -> sqlite3.Cursor:
+    return db.execute(sql.format("")) if keys is None else db.execute(sql.format(_CHOSEN), [_encode([*keys])])
+
+
+def _encode(value: object) -> str:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
 def look_up(db: sqlite3.Connection, term: Term) -> Matches:
@@ -81,7 +92,7 @@ def look_up(db: sqlite3.Connection, term: Term) -> Matches:
 
 def _record(row: tuple[Any, ...]) -> Record:
     _, pmid, year, version, title, abstract, stored = row
-    details = json.loads(stored)
+    details = orjson.loads(stored)
     for name in _LISTS:
         details[name] = tuple(details.get(name, ()))
     details["sections"] = tuple(map(tuple, details.get("sections", ())))

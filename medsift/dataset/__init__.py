@@ -9,7 +9,7 @@ import pandas as pd
 from medsift.corpus.database import is_database
 from medsift.corpus.formats.table import ALIASES, TEXT_COLUMNS
 from medsift.corpus.reader import file_format
-from medsift.dataset.documents import load_documents, record_id, stream_records
+from medsift.dataset.documents import load_documents, stream_records
 from medsift.dataset.recordings import load_recordings
 from medsift.dataset.rows import Columns, Data, Dataset, as_paths
 from medsift.dataset.tables import load_table, table_frame
@@ -19,17 +19,7 @@ from medsift.tablefile import is_workbook, plain_name, read_layout, read_rows
 from medsift.tabular.arff import is_arff
 from medsift.tabular.columns import WINDOW_PLACE
 
-__all__ = [
-    "Columns",
-    "Data",
-    "Dataset",
-    "as_paths",
-    "load_dataset",
-    "load_like",
-    "load_with_options",
-    "record_id",
-    "stream_records",
-]
+__all__ = ["Columns", "Data", "Dataset", "as_paths", "load_dataset", "load_like", "load_with_options", "stream_records"]
 
 
 def load_dataset(data: Data, **columns: Any) -> Dataset:

@@ -16,12 +16,11 @@ import pandas as pd
 from medsift import __version__
 from medsift.corpus.database import is_database
 from medsift.corpus.formats.table import Choice
-from medsift.corpus.reader import describe_broken, file_format, read_entries
-from medsift.corpus.record import Broken, Deletion, Record
-from medsift.dataset.documents import stream_records
-from medsift.dataset.rows import Columns
+from medsift.corpus.reader import file_format
+from medsift.corpus.record import Deletion, Record
+from medsift.dataset.documents import file_entries
 from medsift.errors import MedsiftError, UsageError
-from medsift.files import cache_folder, whole_file
+from medsift.files import cache_folder, file_state, whole_file
 from medsift.parallel import spread
 from medsift.progress import Progress
 
@@ -40,7 +39,7 @@ class FileResult:
     pmids: list[int] = field(default_factory=list)
     versions: list[int] = field(default_factory=list)
     deleted: list[int] = field(default_factory=list)
-    problem: str = ""
+    problems: list[str] = field(default_factory=list)
 
 
 def suits_batches(paths: Sequence[Path] | None, scheduler: str | None) -> bool:
@@ -55,15 +54,13 @@ def _number(pmid: str) -> int:
     return int(pmid) if pmid.isdecimal() and int(pmid) < _PMIDS else 0
 
 
-def _work_on(work: Work, said: Columns, path: Path) -> FileResult:
-    result, broken = FileResult(), []
+def _work_on(work: Work, choice: Choice, path: Path) -> FileResult:
+    result = FileResult()
 
     def records() -> Iterator[Record]:
-        for entry in stream_records(path, said) if is_database(path) else read_entries(path, Choice(said.text)):
+        for entry in file_entries(path, choice, result.problems):
             if isinstance(entry, Deletion):
                 result.deleted.append(_number(entry.pmid))
-            elif isinstance(entry, Broken):
-                broken.append(entry)
             else:
                 result.pmids.append(_number(entry.pmid) if entry.version else 0)
                 result.versions.append(min(entry.version, 254))
@@ -74,8 +71,7 @@ def _work_on(work: Work, said: Columns, path: Path) -> FileResult:
     except UsageError:
         raise
     except (MedsiftError, OSError) as error:
-        return FileResult(problem=str(error))
-    result.problem = describe_broken(path, broken) if broken else ""
+        return FileResult(problems=[str(error)])
     return result
 
 
@@ -86,21 +82,17 @@ class Batch:
     paths: Sequence[Path]
     work: Work
     signature: object
-    said: Columns
+    choice: Choice
     problems: list[str]
 
     def frames(self, jobs: int | None, scheduler: str | None, progress: Progress) -> Iterator[pd.DataFrame]:
         """Each file's rows in order, indexed across all files, less those of superseded and deleted records."""
         saved = [self._saved_as(path) for path in self.paths]
         waiting = {file: path for file, path in zip(saved, self.paths, strict=True) if not file.exists()}
-        large = (
-            len(waiting) > 1
-            and sum(path.stat().st_size for path in waiting.values() if path.exists()) > _WORTH_PROCESSES
-        )
+        size = sum(path.stat().st_size for path in waiting.values() if path.exists())
         paths = [path.resolve() if scheduler else path for path in waiting.values()]
-        results = spread(
-            partial(_work_on, self.work, self.said), paths, jobs if large else 1, scheduler, processes=True
-        )
+        work = partial(_work_on, self.work, self.choice)
+        results = spread(work, paths, jobs if size > _WORTH_PROCESSES else 1, scheduler, processes=True)
         failed = {}
         for done, (file, result) in enumerate(zip(waiting, results, strict=True), start=len(saved) - len(waiting) + 1):
             if result.rows is None:
@@ -116,7 +108,7 @@ class Batch:
         offset = 0
         for file, stale in zip(saved, _stale(lambda: map(load, reversed(saved)))[::-1], strict=True):
             result = load(file)
-            self.problems += [result.problem] * bool(result.problem)
+            self.problems += result.problems
             if result.rows is not None:
                 current = result.rows[np.unpackbits(stale)[result.rows.index.to_numpy(int)] == 0]
                 yield current.set_axis(current.index + offset)
@@ -127,8 +119,8 @@ class Batch:
             file.unlink(missing_ok=True)
 
     def _saved_as(self, path: Path) -> Path:
-        state = (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
-        key = repr((__version__, pd.__version__, self.signature, self.said, path.resolve(), state))
+        state = file_state(path) if path.exists() else None
+        key = repr((__version__, pd.__version__, self.signature, self.choice, path.resolve(), state))
         return cache_folder() / "unfinished" / hashlib.sha256(key.encode()).hexdigest()
 
 

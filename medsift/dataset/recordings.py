@@ -1,6 +1,6 @@
 """Sensor recordings as a dataset, with a row for each recording."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ _UNITS = {"ms": 1e3, "millis": 1e3, "milliseconds": 1e3, "us": 1e6, "ns": 1e9, "
 
 def load_recordings(data: Data, said: Columns, optional: bool = False) -> Dataset:
     """Read tables, or folders of them. With ``optional``, the recording and group columns may be absent."""
-    rows, labels, groups, notes = [], [], [], []  # type: tuple[list[Recording], list[str], list[str], list[str]]
+    rows, labels, groups, notes = [], [], [], list[str]()
     sources = list(_sources(data))
     for name, source in sources:
         frame = table_frame(source, said)
@@ -178,10 +178,12 @@ def window_table(
             yield pd.concat([known, piece.drop(columns=PLACE)], axis=1)
         if len(uncut) == len(set(dataset.ids)):
             raise MedsiftError(f"no recording has {size} samples in a row in every channel; lower --size")
-        dataset.notes += [too_short(list(uncut), size)] * bool(uncut)
+        dataset.notes += too_short(uncut, size)
 
     return frames(), dataset.notes
 
 
-def too_short(names: list[str], length: int) -> str:
-    return f"{len(names):,} recordings are too short, with no {length} samples in a row: {listed(names, 5)}"
+def too_short(names: Collection[str], length: int, outcome: str = "") -> list[str]:
+    """A note, if there are any such recordings."""
+    note = f"{len(names):,} recordings are too short, with no {length} samples in a row: {listed(names, 5)}{outcome}"
+    return [note] if len(names) else []

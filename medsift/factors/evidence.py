@@ -24,10 +24,10 @@ _TRUTH = dict.fromkeys(("true", "yes", "y", "1", "wahr", "vrai"), True)
 _TRUTH |= dict.fromkeys(("false", "no", "n", "0", "falsch", "faux"), False)
 
 
-def evidence_row(name: str, record: Record, found: Finding) -> list[Any]:
+def evidence_row(record: Record, found: Finding) -> list[Any]:
     ratio = found.ratio
     return [
-        *(name, record.pmid, found.factor, found.exposure, found.contrast, found.outcome),
+        *(record.name, record.pmid, found.factor, found.exposure, found.contrast, found.outcome),
         *((ratio.measure, ratio.estimate, ratio.low, ratio.high) if ratio else ("", None, None, None)),
         *(found.direction, found.basis, not found.reason, found.sentence, found.reason, found.family),
         *((ratio.level, ratio.p) if ratio else (None, "")),

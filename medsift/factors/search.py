@@ -8,12 +8,13 @@ from zlib import crc32
 
 import pandas as pd
 
-from medsift.corpus.corpus import Corpus
 from medsift.corpus.database import is_database
 from medsift.corpus.disease import Disease
+from medsift.corpus.formats.table import Choice
 from medsift.corpus.record import Record
 from medsift.dataset import Columns, Data, as_paths, stream_records
 from medsift.dataset.batches import Batch, suits_batches
+from medsift.dataset.documents import corpora
 from medsift.errors import MedsiftError, UsageError, suggestion
 from medsift.factors.evidence import evidence_row, evidence_table, is_evidence_file, read_evidence
 from medsift.factors.findings import Extractor
@@ -66,15 +67,14 @@ def find_factors(
         extractor = Extractor(
             Outcome(disease, known) if disease else None, known, frozenset(map(INCLUDABLE.__getitem__, include))
         )
-        said, frames = Columns(text=text), None  # type: tuple[Columns, Any]
+        frames: Iterable[pd.DataFrame]
         if suits_batches(paths, scheduler):
-            signature = disease, include, sorted(known.whole.items())
-            frames = Batch(paths, partial(_read, extractor, silent), signature, said, problems).frames(
-                jobs, scheduler, progress
-            )
-        evidence = evidence_table(
-            _once_each(frames or [_read(extractor, progress, stream_records(data, said))], disease)
-        )
+            signature, choice = (disease, include, sorted(known.whole.items())), Choice(text, unneeded=("authors",))
+            batch = Batch(paths, partial(_read, extractor, silent), signature, choice, problems)
+            frames = batch.frames(jobs, scheduler, progress)
+        else:
+            frames = [_read(extractor, progress, stream_records(data, Columns(text=text), problems))]
+        evidence = evidence_table(_once_each(frames, disease))
     table = count_votes(evidence, known)
     compared = None if reference is None else compare_with_reference(table, Path(reference), known)
     if compared is not None:
@@ -87,12 +87,7 @@ def _disease(data: Data, outcome: str | None, also: tuple[str, ...], false_frien
         if also or false_friends:
             raise UsageError("--also and --not do not apply to --outcome any")
         return None
-    source, mined = (as_paths(data) or [data])[0], None
-    if isinstance(source, Corpus):
-        mined = source.setting("mine")
-    elif isinstance(source, Path) and is_database(source):
-        with Corpus(source, create=False) as corpus:
-            mined = corpus.setting("mine")
+    mined = next(filter(None, [corpus.setting("mine") for corpus in corpora(data)]), None)
     if mined and outcome in (None, mined["names"][0]):
         return Disease((*mined["names"], *also), (*mined["not"], *false_friends))
     if outcome is None:
@@ -115,9 +110,9 @@ def _read(extractor: Extractor, progress: Progress, records: Iterator[Record]) -
         if row % 200 == 0:
             progress("Reading findings", row, None)
         if not extractor.outcome or extractor.outcome.disease.is_in(record):
-            name, text = record.pmid or record.id or record.doi, record.text.lower().encode(errors="replace")
+            text = record.text.lower().encode(errors="replace")
             keys = {record.pmid, record.doi.lower(), (crc32(text), len(text))} - {""}
-            found[row] = keys, [evidence_row(name, record, finding) for finding in extractor.findings(record)]
+            found[row] = keys, [evidence_row(record, finding) for finding in extractor.findings(record)]
     return pd.DataFrame(list(found.values()), list(found), ["keys", "rows"])
 
 

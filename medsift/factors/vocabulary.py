@@ -11,7 +11,7 @@ import Stemmer
 from lxml import etree
 
 from medsift.errors import MedsiftError
-from medsift.files import decode, head_bytes, open_bytes
+from medsift.files import head_text, open_bytes
 from medsift.tablefile import plain_name, read_layout, read_rows
 
 Key = tuple[str, ...]
@@ -70,7 +70,7 @@ class Vocabulary:
             self.names.setdefault(concept.name, []).append(term)
 
     def _add_users(self, path: Path) -> None:
-        is_xml = decode(head_bytes(path)[:4096])[0].lstrip().startswith("<")
+        is_xml = head_text(path, 4096).lstrip().startswith("<")
         entries = list(_mesh_terms(path) if is_xml else _table_terms(path))
         if not entries:
             raise MedsiftError(f"{path} holds no terms; give columns term and factor, or MeSH descriptor XML")

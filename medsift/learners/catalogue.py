@@ -9,12 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from medsift.errors import UsageError, suggestion
-from medsift.learners import trees
 from medsift.learners.adaboost import fit_adaboost
+from medsift.learners.boosting import fit_boosting, fit_xgboost
+from medsift.learners.forest import fit_forest
 from medsift.learners.mlp import fit_mlp
 from medsift.learners.predictors import Average, Gaussian, Kernel, Linear, Neighbours, Predictor
 from medsift.learners.svm import fit_svm
 from medsift.learners.task import Task, dense
+from medsift.learners.trees import fit_extra_trees, fit_tree
 
 BAGS = 10
 
@@ -58,8 +60,6 @@ class Learner:
 
 
 def _svm(task: Task, C: float | None = None, loss: str = "squared_hinge") -> Predictor:
-    if loss not in ("hinge", "squared_hinge"):
-        raise UsageError(f'the SVM\'s loss is "{loss}"; use hinge or squared_hinge')
     counts, terms = np.bincount(task.y), sparse.issparse(task.X)
     costs = np.tile(task.row_weights() * (C or (0.5 if terms and len(counts) == 2 else 1.0)), (len(counts), 1))
     if terms and len(counts) > 2 and loss != "hinge" and task.weights is None:
@@ -112,12 +112,12 @@ LEARNERS = {
     "logistic": Learner(_logistic, wide=True),
     "nb": Learner(_naive_bayes, wide=True),
     "knn": Learner(_neighbours, keeps_rows=True),
-    "tree": Learner(trees.fit_tree),
-    "forest": Learner(trees.fit_forest),
-    "extra-trees": Learner(trees.fit_extra_trees),
+    "tree": Learner(fit_tree),
+    "forest": Learner(fit_forest),
+    "extra-trees": Learner(fit_extra_trees),
     "adaboost": Learner(fit_adaboost, margins=True),
-    "boosting": Learner(trees.fit_boosting),
-    "xgboost": Learner(trees.fit_xgboost),
+    "boosting": Learner(fit_boosting),
+    "xgboost": Learner(fit_xgboost),
     "mlp": Learner(fit_mlp, holds_out=True),
 }
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from medsift.errors import UsageError
 from medsift.folds import Split, inner_splits
 from medsift.learners.predictors import Average, Linear, Network, Predictor, log_loss, softmax
 from medsift.learners.task import Task, dense
@@ -31,8 +30,6 @@ def fit_mlp(
     from sklearn.neural_network import MLPClassifier
 
     sizes = (layers,) if isinstance(layers, int) else tuple(layers)
-    if solver not in ("adam", "sgd", "lbfgs") or not all(isinstance(size, int) and size > 0 for size in sizes):
-        raise UsageError("the MLP takes a solver of adam, sgd or lbfgs, and layers such as 32,16")
     task, fits = replace(task, X=dense(task.X)), []
     splits = inner_splits(task.y, task.groups, 5, task.seed)
     for number in range(nets):
@@ -53,7 +50,7 @@ def _train(model: Any, task: Task, split: Split, patience: int) -> Network:
     from sklearn.exceptions import ConvergenceWarning
 
     train, held = task.rows(split[0]).balanced, task.rows(split[1])
-    losses, best, layers = [], 0, []  # type: tuple[list[tuple[float, float]], int, list[Linear]]
+    losses, best, layers = list[tuple[float, float]](), 0, list[Linear]()
     # Threads share the warning filters, so this one is set for good and not around the fit.
     warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn.neural_network")
     with config_context(assume_finite=True, skip_parameter_validation=True):

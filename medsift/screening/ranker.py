@@ -1,6 +1,6 @@
 """The active learner that both `screen` and `simulate` run: a linear SVM, carried on from its last solution."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -15,8 +15,8 @@ _GROWTH, _SHORTLIST, _TOLERANCE = 1.02, 200, 0.05
 
 
 class Ranker:
-    """Every answer moves the model. It is solved afresh, and the whole pool scored, after each relevant
-    record and whenever the labels have grown by 2%; in between, only the leading records are scored again.
+    """Every answer moves the model. It is solved afresh, and the whole pool scored, whenever
+    the relevant or all the labels have grown by 2%; in between, only the leading records are scored again.
     """
 
     def __init__(self, pool: Pool, seed: int = 0) -> None:
@@ -26,14 +26,14 @@ class Ranker:
         self.read, self.scores = np.zeros(count, bool), np.zeros(count)
         self.signs, self.trust, self.duals = np.zeros((3, count))
         self.weights = np.zeros(pool.X.shape[1] + 1)
-        self._shortlist, self._solved_at, self._irrelevant_cost = np.zeros(0, int), 0, C
+        self._shortlist, self._costs = np.zeros(0, int), {False: C, True: C}
+        self._labels = self._found = self._labels_solved = self._found_solved = 0
 
     def hint(self, labels: Mapping[int, bool]) -> None:
         """Take rough labels, such as a query's, as weak evidence. Their records are still to be read."""
         for side in (False, True):
-            rows = self.rng.permutation(np.array([row for row, relevant in labels.items() if relevant == side], int))[
-                :_MOST_HINTS
-            ]
+            rows = np.array([row for row, relevant in labels.items() if relevant == side], int)
+            rows = self.rng.permutation(rows)[:_MOST_HINTS]
             self.signs[rows], self.trust[rows] = 1 if side else -1, _HINT_TRUST
         self._refit()
 
@@ -41,23 +41,22 @@ class Ranker:
         sign, corrected = 1 if relevant else -1, self.read[row]
         if self.duals[row]:
             entries = self.pool.X[row]
-            self.weights[np.append(entries.indices, -1)] -= (
-                self.duals[row] * self.signs[row] * np.append(entries.data, 1)
-            )
+            share = self.duals[row] * self.signs[row] * np.append(entries.data, 1)
+            self.weights[np.append(entries.indices, -1)] -= share
         self.read[row], self.signs[row], self.trust[row], self.duals[row] = True, sign, 1, 0
-        if refit and (relevant or corrected or self.read.sum() > _GROWTH * self._solved_at):
+        self._labels, self._found = self._labels + 1, self._found + relevant
+        grown = self._labels > _GROWTH * self._labels_solved or self._found > _GROWTH * self._found_solved
+        if refit and (corrected or grown):
             self._refit()
         elif refit:
-            self._solve(np.array([row]), np.array([self._irrelevant_cost]))
+            self._solve(np.array([row]), np.array([self._costs[relevant]]))
             self.scores[self._shortlist] = margins(self.pool.X, self._shortlist, self.weights)
 
-    def next(self, passing: Iterable[int] = ()) -> int | None:
+    def next(self, passing: Sequence[int] = ()) -> int | None:
         """The likeliest unread record, other than those in ``passing``."""
-        open_rows = ~self.read
-        open_rows[list(passing)] = False
-        if not len(rows := self._shortlist[open_rows[self._shortlist]]):
+        if not len(rows := _without(self._shortlist[~self.read[self._shortlist]], passing)):
             self._score_all()
-            rows = np.flatnonzero(open_rows)
+            rows = _without(np.flatnonzero(~self.read), passing)
         return int(self._in_order(rows)[0]) if len(rows) else None
 
     def best(self, count: int) -> list[int]:
@@ -71,9 +70,10 @@ class Ranker:
         trust, relevant = self.trust[rows], self.signs[rows] > 0
         found, rest = trust[relevant].sum(), trust[~relevant].sum()
         boost = RELEVANT_WEIGHT * rest / found if found and rest else 1.0
-        self._irrelevant_cost = C * (found + rest) / (boost * found + rest) if len(rows) else C
-        self._solve(rows, self._irrelevant_cost * trust * np.where(relevant, boost, 1))
-        self._solved_at = int(self.read.sum())
+        cost = C * (found + rest) / (boost * found + rest) if len(rows) else C
+        self._solve(rows, cost * trust * np.where(relevant, boost, 1))
+        self._costs = {False: cost, True: cost * boost}
+        self._labels_solved, self._found_solved = self._labels, self._found
         self._score_all()
 
     def _solve(self, rows: np.ndarray, costs: np.ndarray) -> None:
@@ -87,3 +87,7 @@ class Ranker:
         if len(unread) > _SHORTLIST:
             unread = unread[self.scores[unread] >= np.partition(self.scores[unread], -_SHORTLIST)[-_SHORTLIST]]
         self._shortlist = self._in_order(unread)[:_SHORTLIST]
+
+
+def _without(rows: np.ndarray, others: Sequence[int]) -> np.ndarray:
+    return rows[~np.isin(rows, others)] if others else rows

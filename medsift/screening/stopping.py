@@ -1,6 +1,8 @@
 """The hypergeometric stopping rule of Callaghan and Müller-Hansen (Systematic Reviews 9:273, 2020)."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numba import njit
@@ -30,12 +32,15 @@ class Rule:
     def first_stop(self, labels: np.ndarray, pool: int) -> int | None:
         """How many records are read when the rule first says stop."""
         labels, table = np.asarray(labels, np.int64), _log_factorials(pool)
-        stops = (
-            read
-            for read in range(1, len(labels) + 1)
-            if _p_value(labels[:read], pool, 0, self.recall, table) < 1 - self.confidence
-        )
-        return next(stops, None)
+
+        def stops(read: int) -> bool:
+            return _p_value(labels[:read], pool, 0, self.recall, table) < 1 - self.confidence
+
+        # Between two finds p only falls, so one test at the end of each such stretch tells if the stop is in it.
+        for start, end in pairwise([1, *(np.flatnonzero(labels) + 1).tolist(), len(labels) + 1]):
+            if start < end and stops(end - 1):
+                return start + bisect_left(range(start, end), True, key=stops)
+        return None
 
 
 def _log_factorials(count: int) -> np.ndarray:

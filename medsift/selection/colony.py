@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import rankdata
 
 from medsift.folds import Split
 from medsift.learners.predictors import softmax
@@ -54,16 +53,15 @@ def search(
     def chances() -> np.ndarray:
         return (pheromone * heuristic)[1] / (pheromone * heuristic).sum(axis=0)
 
-    best, history = liking >= liking.mean() - 1e-12, []  # type: tuple[np.ndarray, list[float]]
+    best, history = liking >= liking.mean() - 1e-12, list[float]()
     for done in range(1, colony.rounds + 1):
         ants = rng.random((colony.ants, len(merit))) < chances()
         ants[~ants.any(axis=1), merit.argmax()] = True
         leader = max(ants, key=fitness)
         best = max(best, leader, key=fitness)
         laid = (leader.astype(float) + best) / 2
-        pheromone = ((1 - colony.evaporation) * pheromone + colony.evaporation * np.array([1 - laid, laid])).clip(
-            _FAINTEST
-        )
+        pheromone = (1 - colony.evaporation) * pheromone + colony.evaporation * np.array([1 - laid, laid])
+        pheromone = pheromone.clip(_FAINTEST)
         history.append(fitness(best))
         progress(f"Ant colony, best fitness {history[-1]:.4f}", done, colony.rounds)
         if done > colony.patience and history[-1] <= history[-1 - colony.patience]:
@@ -73,6 +71,8 @@ def search(
 
 def cross_validated(fit: Fit, task: Task, splits: list[Split]) -> Callable[[np.ndarray], float]:
     """A subset's score: the mean of held-out AUC and balanced accuracy. Each split is balanced once."""
+    from scipy.stats import rankdata
+
     folds = [(task.rows(train).balanced, task.X[test]) for train, test in splits]
     truth = task.y[np.concatenate([test for _, test in splits])]
     classes = [truth == number for number in np.unique(truth)]

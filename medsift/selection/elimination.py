@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from medsift.folds import Split
-from medsift.learners import trees
 from medsift.learners.catalogue import LEARNERS
 from medsift.learners.predictors import Predictor, softmax
 from medsift.learners.task import Task, dense
@@ -25,7 +24,7 @@ Fit = Callable[[Task], Predictor]
 
 MEMBERS: dict[str, Fit] = {
     "tree": LEARNERS["tree"].fit,
-    "forest": lambda task: trees.fit_quick_forest(task.balanced),
+    "forest": partial(LEARNERS["forest"].fit, params={"trees": 40}),
     "adaboost": LEARNERS["adaboost"].fit,
     "boosting": partial(LEARNERS["boosting"].fit, params={"leaves": 8, "trees": 50, "rate": 0.2}),
     "svm": partial(LEARNERS["svm"].fit, params={"loss": "hinge"}),

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from scipy.special import xlogy
 
 from medsift.learners.task import Matrix
 
@@ -56,6 +55,8 @@ def anova(X: Matrix, y: np.ndarray) -> np.ndarray:
 
 def _information(counts: np.ndarray) -> np.ndarray:
     """Entropy in bits times the number of rows, from class counts along the first axis."""
+    from scipy.special import xlogy
+
     total = counts.sum(axis=0)
     return (xlogy(total, total) - xlogy(counts, counts).sum(axis=0)) / np.log(2)
 

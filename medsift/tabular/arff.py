@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from medsift.errors import MedsiftError
-from medsift.files import decode, head_bytes, open_text
+from medsift.files import head_text, open_text
 
 MAX_CELLS = 500_000_000
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -17,7 +17,7 @@ _WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
 
 
 def is_arff(path: Path) -> bool:
-    return bool(re.match(r"(?i)(?:\s*%.*[\r\n])*\s*@(?:relation|attribute)\s", decode(head_bytes(path))[0]))
+    return bool(re.match(r"(?i)(?:\s*%.*[\r\n])*\s*@(?:relation|attribute)\s", head_text(path)))
 
 
 def _unquoted(text: str) -> str:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
 from medsift.errors import MedsiftError, listed
 
@@ -35,6 +34,8 @@ def magnitude(vectors: np.ndarray) -> np.ndarray:
 
 def find_impacts(samples: np.ndarray, half: int) -> np.ndarray:
     """The peaks of acceleration with ``half`` samples on each side, no two nearer than that."""
+    from scipy.ndimage import maximum_filter1d
+
     strength = magnitude(samples[half : max(half, len(samples) - half), :3])
     if not len(strength):
         return np.zeros(0, int)

@@ -1,5 +1,6 @@
 """The document-term matrix as CSV, as sparse ARFF for WEKA, or as SciPy's npz."""
 
+import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -77,19 +78,14 @@ class TermMatrix:
 
     def _write_npz(self, path: Path) -> None:
         matrix = self.values
-        # The first five arrays are what scipy.sparse.load_npz reads.
-        with path.open("wb") as stream:
-            np.savez_compressed(
-                stream,
-                format=b"csr",
-                shape=matrix.shape,
-                data=matrix.data,
-                indices=matrix.indices,
-                indptr=matrix.indptr,
-                terms=np.array(self.terms, str),
-                ids=np.array(self.ids, str),
-                labels=np.array(self.labels, str),
-            )
+        # These five arrays are what scipy.sparse.load_npz reads.
+        arrays = {"format": b"csr"} | {name: getattr(matrix, name) for name in ("shape", "data", "indices", "indptr")}
+        names = {name: np.array(getattr(self, name), str) for name in ("terms", "ids", "labels")}
+        # NumPy's own writer packs at a level that takes five times as long.
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, array in (arrays | names).items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as stream:
+                    np.save(stream, array)
 
 
 def _quoted(text: str) -> str:

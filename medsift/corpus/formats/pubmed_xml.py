@@ -5,7 +5,7 @@ the interpreter while it does) as this one reads the trees. Memory stays flat.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,15 @@ _RECORD_ENDS = {
     b"PubmedArticleSet": (b"</PubmedArticle>", b"</PubmedBookArticle>"),
     b"MedlineCitationSet": (b"</MedlineCitation>",),
 }
+# Most of a recent file is in these elements, and cutting them out is far quicker than parsing them.
+_NEVER_READ = ("ReferenceList", "History", "GrantList", "ChemicalList", "MedlineJournalInfo")
+_HOLDERS = {
+    "authors": "AuthorList",
+    "mesh": "MeshHeadingList",
+    "keywords": "KeywordList",
+    "publication_types": "PublicationTypeList",
+    "doi": "PubmedData",
+}
 
 Element = Any
 
@@ -32,10 +41,10 @@ def parse_xml(data: bytes) -> Element:
     return etree.fromstring(data.lstrip(b" \t\r\n"), parser)
 
 
-def read(path: Path) -> Iterator[Entry]:
+def read(path: Path, unneeded: Sequence[str] = ()) -> Iterator[Entry]:
     count = 0
     try:
-        for root in on_threads(parse_xml, _documents(read_blocks(path, 1 << 21), path), 2):
+        for root in on_threads(parse_xml, _documents(read_blocks(path, 1 << 21), path, unneeded), 2):
             for entry in entries(root):
                 count += 1
                 yield entry
@@ -56,17 +65,20 @@ def entries(root: Element) -> Iterator[Entry]:
             yield from (Deletion(text_of(pmid)) for pmid in element.iter("PMID"))
 
 
-def _documents(blocks: Iterator[bytes], path: Path) -> Iterator[bytes]:
+def _documents(blocks: Iterator[bytes], path: Path, unneeded: Sequence[str] = ()) -> Iterator[bytes]:
+    names = "|".join([*_NEVER_READ, *(_HOLDERS[field] for field in unneeded)])
+    unread = re.compile(f"<({names})(?: [^<>/]*)?>".encode())
     pending = next(blocks, b"")
     root = _ROOT.search(pending)
-    opening, closing, ends = b"", b"", ()  # type: tuple[bytes, bytes, tuple[bytes, ...]]
+    opening = closing = b""
+    ends: tuple[bytes, ...] = ()
     if root:
         opening, closing, ends = pending[: root.end()], b"</%s>" % root[1], _RECORD_ENDS[root[1]]
         pending = pending[root.end() :]
     for block in blocks:
         cut = next((at + len(end) for end in ends if (at := pending.rfind(end)) >= 0), 0)
         if cut:
-            yield b"".join([opening, *_without_references(pending, cut), closing])
+            yield b"".join([opening, *_without(unread, pending, cut), closing])
         pending = pending[cut:] + block
         if len(pending) > MAX_RECORD_BYTES:
             raise MedsiftError(
@@ -76,15 +88,15 @@ def _documents(blocks: Iterator[bytes], path: Path) -> Iterator[bytes]:
     yield opening + pending
 
 
-def _without_references(data: bytes, stop: int) -> Iterator[memoryview]:
-    """Reference lists are much of a recent file and nothing in them is kept, so they go unparsed."""
+def _without(unread: re.Pattern[bytes], data: bytes, stop: int) -> Iterator[memoryview]:
+    """The bytes between the elements whose opening tags match. An element with another of its name within stays."""
     view, kept, position = memoryview(data), 0, 0
-    while (start := data.find(b"<ReferenceList>", position, stop)) >= 0:
-        end = data.find(b"ReferenceList", start + 15, stop)
-        position = start + 15
-        if end >= 0 and data[end - 2 : end + 14] == b"</ReferenceList>":
-            yield view[kept:start]
-            kept = position = end + 14
+    while opening := unread.search(data, position, stop):
+        name, position = opening[1], opening.end()
+        end = data.find(name, position, stop)
+        if end >= 0 and data.startswith(b"</%s>" % name, end - 2):
+            yield view[kept : opening.start()]
+            kept = position = end + len(name) + 1
     yield view[kept:stop]
 
 

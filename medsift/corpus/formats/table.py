@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from medsift.corpus.formats.notes import pmid_in, split_decisions
 from medsift.corpus.record import (
@@ -49,11 +50,12 @@ _NO_ABSTRACT = {"[no abstract available]", "no abstract available", "no abstract
 
 @dataclass(frozen=True)
 class Choice:
-    """Columns that the user has named, where their names do not tell."""
+    """Columns that the user has named, where their names do not tell, and fields that a reader may leave empty."""
 
     text: str | None = None
     target: str | None = None
     group: str | None = None
+    unneeded: tuple[str, ...] = ()
 
 
 def match_columns(header: Sequence[str], choice: Choice, source: object) -> dict[str, int]:
@@ -89,6 +91,7 @@ class RowReader:
         used = {position for field, position in self.fields.items() if field != "group"}
         self.others = [(name, at) for at, name in enumerate(header) if at not in used and name]
         self.group = choice.group
+        self.parsers = [(field, at, _PARSERS[field]) for field, at in self.fields.items() if field in _PARSERS]
         self.notes = [name for name, _ in self.others if plain_name(name) in ("notes", "extra")]
         self.continued = [
             (at, header.index(base))
@@ -99,35 +102,17 @@ class RowReader:
         derived = {"included"} if "conflict" in self.fields else set()
         self.others = [(name, at) for name, at in self.others if name not in derived and at not in dict(self.continued)]
         # In ASReview's older files, -1 in "included" means not seen.
-        self.no_label = MISSING | (
-            {"-1"} if "label" in self.fields and header[self.fields["label"]] == "included" else set()
-        )
+        self.no_label = MISSING | {"-1"} if self.cell(list(header), "label") == "included" else MISSING
 
     def record(self, cells: list[str]) -> Record:
         for position, start in self.continued:
             cells[start] += cells[position]
-        get = {field: cells[position] for field, position in self.fields.items()}.get
-        abstract, label = get("abstract", ""), clean_label(get("label", ""))
-        record = Record(
-            pmid=clean_pmid(pmid) if (pmid := get("pmid")) else "",
-            doi=clean_doi(doi) if (doi := get("doi")) else "",
-            title=get("title", ""),
-            abstract="" if len(abstract) < 30 and abstract.lower() in _NO_ABSTRACT else abstract,
-            year=clean_year(re.sub(r"^(\d)[,. ](\d{3})$", r"\1\2", year)) if (year := get("year")) else None,
-            journal=get("journal", ""),
-            authors=_authors(get("authors", "")),
-            mesh=tuple(dict.fromkeys(map(descriptor, split_list(get("mesh", ""))))),
-            publication_types=split_list(get("publication_types", "")),
-            keywords=split_list(get("keywords", "")),
-            labels=split_list(get("conflict", "")) if label.lower() in self.no_label else (label,),
-            id=get("id", ""),
-            extra={name: cells[position] for name, position in self.others if cells[position]},
-        )
-        if sections := get("sections"):
-            record.sections = read_sections(sections)
-        flagged = get("retracted", "").lower() in ("true", "yes", "1")
-        record.retracted = flagged or is_retracted(record.publication_types)
-        if not record.pmid and pmid and pmid.lower() not in MISSING | {"0"}:
+        record = Record(**{field: parse(cells[at]) for field, at, parse in self.parsers if cells[at]})
+        label = clean_label(self.cell(cells, "label"))
+        record.labels = split_list(self.cell(cells, "conflict")) if label.lower() in self.no_label else (label,)
+        record.extra = {name: cells[position] for name, position in self.others if cells[position]}
+        record.retracted = record.retracted or is_retracted(record.publication_types)
+        if not record.pmid and (pmid := self.cell(cells, "pmid")).lower() not in MISSING and pmid != "0":
             record.extra["pmid_as_written"] = pmid
         for name in self.notes:
             decisions, _ = split_decisions(notes := record.extra.get(name, ""))
@@ -135,8 +120,11 @@ class RowReader:
             if "label" not in self.fields:
                 record.labels = record.labels or decisions
         if self.group:
-            record.extra[self.group] = get("group", "")
+            record.extra[self.group] = self.cell(cells, "group")
         return record
+
+    def cell(self, cells: list[str], field: str) -> str:
+        return cells[self.fields[field]] if field in self.fields else ""
 
 
 def split_list(text: str) -> tuple[str, ...]:
@@ -162,7 +150,7 @@ def descriptor(heading: str) -> str:
     return heading.partition("/")[0].strip("* ")
 
 
-def read_sections(text: str) -> tuple[tuple[str, int], ...]:
+def _sections(text: str) -> tuple[tuple[str, int], ...]:
     """The section headings as `export` writes them; another program's column of that name is passed over."""
     try:
         return tuple((str(heading), int(start)) for heading, start in json.loads(text))
@@ -170,13 +158,26 @@ def read_sections(text: str) -> tuple[tuple[str, int], ...]:
         return ()
 
 
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    **dict.fromkeys(("title", "journal", "id"), str),
+    **dict.fromkeys(("publication_types", "keywords"), split_list),
+    "pmid": clean_pmid,
+    "doi": clean_doi,
+    "abstract": lambda text: "" if len(text) < 30 and text.lower() in _NO_ABSTRACT else text,
+    "year": lambda text: clean_year(re.sub(r"^(\d)[,. ](\d{3})$", r"\1\2", text)),
+    "authors": _authors,
+    "mesh": lambda text: tuple(dict.fromkeys(map(descriptor, split_list(text)))),
+    "sections": _sections,
+    "retracted": lambda text: text.lower() in ("true", "yes", "1"),
+}
+
+
 def read(path: Path, choice: Choice) -> Iterator[Entry]:
     layout = read_layout(path)
     reader = RowReader(layout.header, choice, path)
     for line, cells in read_rows(path, layout):
         record = reader.record(cells)
-        pmid = cells[reader.fields["pmid"]] if "pmid" in reader.fields else ""
-        if not record.pmid and re.fullmatch(r"\d[.,]?\d*e\+?\d+", pmid, re.I):
+        if (pmid := record.extra.get("pmid_as_written")) and re.fullmatch(r"\d[.,]?\d*e\+?\d+", pmid, re.I):
             raise MedsiftError(
                 f"{path}, line {line}: a spreadsheet has rounded the PMID to {pmid}; "
                 "format that column as text and save again"
