@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -16,6 +17,9 @@ from isal import igzip, isal_zlib
 from medsift.errors import MedsiftError
 
 PathLike = str | os.PathLike[str]
+
+MAX_RECORD = 64_000_000
+"""The most characters in a record, or in a line of any file."""
 
 MAX_PACKING_RATIO = 200
 ALWAYS_UNPACKED = 100_000_000
@@ -39,6 +43,16 @@ def check_readable(path: Path) -> None:
         raise MedsiftError(f"{path} is a folder; name a file in it")
     if path.stat().st_size == 0:
         raise MedsiftError(f"{path} is empty; save or download it again")
+
+
+def check_writable(path: Path) -> None:
+    """So that long work is refused before it starts, and a write-protected file is not replaced."""
+    if os.access(path, os.F_OK) and not path.is_file():
+        raise MedsiftError(f"cannot write {path}: it is a folder or a device; name a file")
+    nearest = next(folder for folder in path.absolute().parents if os.access(folder, os.F_OK))
+    for place in (path, nearest):
+        if os.access(place, os.F_OK) and not os.access(place, os.W_OK):
+            raise MedsiftError(f"cannot write {path}: {place} is read-only; choose another place")
 
 
 @contextmanager
@@ -92,6 +106,16 @@ def open_text(path: Path) -> Iterator[IO[str]]:
         yield text
 
 
+def read_lines(path: Path) -> Iterator[str]:
+    with open_text(path) as stream:
+        while line := stream.readline(MAX_RECORD):
+            if len(line) == MAX_RECORD:
+                raise MedsiftError(
+                    f"{path} has a line over the limit of {MAX_RECORD:,} characters; save one record a line"
+                )
+            yield line
+
+
 def file_state(path: Path) -> tuple[int, ...]:
     """What changes when a file is written or replaced."""
     found = path.stat()
@@ -103,11 +127,14 @@ def whole_file(path: PathLike) -> Iterator[Path]:
     """Give a draft to write, which takes the place of ``path`` only if all goes well."""
     path = Path(path).resolve()
     draft = path.with_name(f".{uuid4().hex[:12]}.part{path.suffix}")
+    check_writable(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:
         raise MedsiftError(f"cannot write {path}: {error.strerror or error}") from None

@@ -26,7 +26,7 @@ from medsift.dataset import load_dataset
 from medsift.dataset.documents import file_entries
 from medsift.errors import MedsiftError, UsageError, listed, missing_extra
 from medsift.factors.search import find_factors
-from medsift.files import PathLike, check_readable, protect_inputs, whole_file
+from medsift.files import PathLike, check_readable, check_writable, protect_inputs, whole_file
 from medsift.output import write_frame
 from medsift.progress import Progress, silent
 from medsift.report.mining import Mined, write_mining_report
@@ -63,6 +63,7 @@ def mine(
     if offline and paths:
         raise UsageError("--offline applies to PubMed, and --from does not use it")
     protect_inputs([folder / name for name in _OUTPUTS], [*paths, vocabulary, reference])
+    check_writable(folder / "report.html")
     for path in filter(None, (vocabulary, reference)):
         check_readable(Path(path))
     mined = Mined(named, risk_query, [path.name for path in paths], seed)
@@ -183,12 +184,10 @@ def _matched_phrases(disease: Disease, records: list[Record]) -> dict[str, int]:
         for start, end in disease.spans(text):
             name = text[start:end]
             found.add(name)
-            for word, phrase in (
-                *((word, f"{word} {name}") for word in re.findall(r"([a-z]+)[ -]\Z", text[max(0, start - 30) : start])),
-                *((word, f"{name} {word}") for word in re.findall(r"\A[ -]([a-z]+)", text[end : end + 30])),
-            ):
-                if word not in STOP_WORDS:
-                    found.add(phrase)
+            before = re.findall(r"([a-z]+)[ -]\Z", text[max(0, start - 30) : start])
+            after = re.findall(r"\A[ -]([a-z]+)", text[end : end + 30])
+            found.update(f"{word} {name}" for word in before if word not in STOP_WORDS)
+            found.update(f"{name} {word}" for word in after if word not in STOP_WORDS)
         counts.update(sorted(found))
     return dict(counts.most_common(20))
 
@@ -197,13 +196,8 @@ def _confounders(records: list[Record]) -> list[str]:
     """Say if the label can be told without reading, as when only recent papers say "risk factor"."""
     notes = []
     for name, value in (("the year", lambda record: record.year), ("having MeSH", lambda record: bool(record.mesh))):
-        known = np.array(
-            [
-                (record.label == "risk", value(record))
-                for record in records
-                if record.label and value(record) is not None
-            ]
-        )
+        pairs = [(record.label == "risk", value(record)) for record in records if record.label]
+        known = np.array([pair for pair in pairs if pair[1] is not None])
         if len(known) and len(set(known[:, 0])) == 2:
             auc = 0.5 + abs(roc_auc_score(known[:, 0], known[:, 1]) - 0.5)
             if auc >= _TELLING_AUC:

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from medsift.errors import MedsiftError, listed
-from medsift.files import check_unpacked_size, head_bytes, open_text
+from medsift.files import check_unpacked_size, head_bytes, open_text, read_lines
 
-MAX_CELL = 10_000_000
+MAX_CELL, MAX_COLUMNS = 10_000_000, 100_000
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "-", "."})
 LABEL_COLUMNS = "label labelincluded included class finalincluded asreviewlabel labels".split()
 _SAMPLE_ROWS = 200
@@ -68,6 +69,11 @@ def is_footer(cells: list[str], identified: bool = False) -> bool:
     return bool(_TOTAL.fullmatch(filled[0])) or (len(filled) == 1 < len(cells) and not identified)
 
 
+def check_width(path: Path, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise MedsiftError(f"{path} has over {MAX_COLUMNS:,} columns, the limit; keep fewer, with one row a patient")
+
+
 def is_workbook(path: Path) -> bool:
     return head_bytes(path).startswith(_WORKBOOKS)
 
@@ -108,33 +114,31 @@ def read_rows(path: Path, layout: Layout) -> Iterator[Row]:
 def _text_rows(path: Path, layout: Layout) -> Iterator[Row]:
     ended, last = False, ""
 
-    def lines(stream: Iterable[str]) -> Iterator[str]:
+    def lines() -> Iterator[str]:
         nonlocal ended, last
-        for text in stream:
+        for text in read_lines(path):
             yield (last := text)
         ended = True
 
-    with open_text(path) as stream:
-        reader = _reader(lines(stream), str(layout.separator))
-        line, trimmed = 1, False
-        try:
-            for cells in reader:
-                # The reader asks for a line past the last only while a quote is open.
-                if ended:
-                    raise MedsiftError(
-                        f"{path} is cut off, or the quote opened on line {line} is never closed; save it again"
-                    )
-                # Some programs leave off empty cells at a row's end; a lone short last row was cut.
-                short = line > layout.header_line and 1 < len(cells) < len(layout.header)
-                if short and not trimmed and not last.endswith("\n"):
-                    raise MedsiftError(f"{path} is cut off in line {line}; save or download it again")
-                yield line, cells
-                line, trimmed = reader.line_num + 1, trimmed or short
-        except csv.Error as error:
-            raise MedsiftError(f"{path}, line {line}: {error}; look for an unclosed quote") from None
+    reader, line, trimmed = _reader(lines(), str(layout.separator)), 1, False
+    try:
+        for cells in reader:
+            # The reader asks for a line past the last only while a quote is open.
+            if ended:
+                raise MedsiftError(
+                    f"{path} is cut off, or the quote opened on line {line} is never closed; save it again"
+                )
+            # Some programs leave off empty cells at a row's end; a lone short last row was cut.
+            short = line > layout.header_line and 1 < len(cells) < len(layout.header)
+            if short and not trimmed and not last.endswith("\n"):
+                raise MedsiftError(f"{path} is cut off in line {line}; save or download it again")
+            yield line, cells
+            line, trimmed = reader.line_num + 1, trimmed or short
+    except csv.Error as error:
+        raise MedsiftError(f"{path}, line {line}: {error}; look for an unclosed quote") from None
 
 
-def _reader(lines: Iterable[str], separator: str) -> "csv._reader":  # type: ignore[name-defined]
+def _reader(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -173,6 +177,7 @@ def _layout(separator: str | None, rows: list[Row], path: Path) -> Layout:
     if not rows:
         raise MedsiftError(f"{path} is empty; save or download it again")
     line, cells = rows[_header_index(rows)]
+    check_width(path, len(cells))
     return Layout(separator, line, [" ".join(clean_cell(cell).split()) for cell in cells])
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from medsift import MedsiftError
 from medsift.corpus import Corpus, PubMed
+from medsift.corpus.fetching import read_pmids
 from tests.eutils import FAULTS
 
 
@@ -173,3 +174,11 @@ def test_recorded_replies(pubmed, shared):
     pubmed.replay["esearch"] = (200, (shared / "pubmed" / "errors" / "esearch_no_hits.200.xml").read_text())
     with pytest.raises(MedsiftError, match=r"no hits.*abcXYZ"):
         fetch()
+
+
+@pytest.mark.parametrize(
+    "text", ['PMID,Title\n"12,345,678",a\n3 456 789,b\n', "12,345,678\n3,456,789\n", "12345678, 3456789"]
+)
+def test_pmids_with_thousands_separators_stay_whole(text):
+    Path("list.csv").write_text(text)
+    assert read_pmids(Path("list.csv")) == ["12345678", "3456789"]

@@ -263,3 +263,9 @@ def test_written_csv_reads_back_with_pythons_reader(rows, separator):
     back = list(csv.reader(io.StringIO(stream.getvalue()), delimiter=separator))[1:]
     read = [(a.removeprefix("'"), float(b or "nan"), float(c), d == "true") for a, b, c, d in back]
     assert pd.DataFrame(read, columns=frame.columns).equals(frame)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
+def test_the_encoding_shows_however_late(encoding):
+    Path("late.csv").write_text("title,abstract\n" + f"a,{'b' * 9999}\n" * 500 + "Öhman’s,c\n", encoding=encoding)
+    assert list(read_records("late.csv"))[-1].title == "Öhman’s"

@@ -124,3 +124,16 @@ def test_the_papers_recipe_runs_on_recordings():
     # With the paper's ten trees, many recordings tie at 1 and the score depends on the library's random draws.
     (result,) = evaluate(wrist_study(), "fall", time="t", folds=2, params={"trees": 60})
     assert result.metrics["auc"].value > 0.8
+
+
+def test_a_row_of_units_is_named():
+    study = wrist_study().astype(str)
+    study.iloc[0] = ["-"] * study.shape[1]
+    with pytest.raises(MedsiftError, match="line 0: the time is missing"):
+        load_dataset(study, time="t")
+
+
+def test_channels_match_in_any_spelling_and_order():
+    model, day = train(wrist_study(), time="t"), wrist(np.random.default_rng(1), 1000, falls=[400])
+    respelt = day.rename(columns=lambda name: name.upper().replace("_", " ")).iloc[:, ::-1]
+    assert len(model.classify(day)) == 1 and model.classify(respelt).equals(model.classify(day))

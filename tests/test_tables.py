@@ -154,3 +154,10 @@ def test_predictions_say_how_many_values_were_filled_in():
 def test_a_separator_that_ends_each_line_adds_no_column():
     Path("t.csv").write_text(CLEAN.replace("\n", ",\n"))
     assert list(load_dataset("t.csv").rows) == ["dose", "smoker", "ward", "seen"]
+
+
+@pytest.mark.parametrize("form", ["({})", "{}-", "<{}"])
+def test_a_column_half_in_an_odd_spelling_is_no_category(form):
+    table = pd.DataFrame({"x": [form.format(at / 4) if at % 2 else str(at / 4) for at in range(40)], "label": 1})
+    with pytest.raises(MedsiftError, match="not a number like the others"):
+        load_dataset(table)

@@ -44,9 +44,8 @@ class SignalFeatures:
 
     def read(self, data: Any, **columns: Any) -> Dataset:
         """New recordings, refused if they are unlike the training ones in a way that would spoil the answer."""
-        dataset = (
-            data if isinstance(data, Dataset) else load_recordings(data, Columns(**self.roles | columns), optional=True)
-        )
+        said = Columns(**self.roles | columns)
+        dataset = data if isinstance(data, Dataset) else load_recordings(data, said, self.cutter.channels)
         for recording in dataset.rows:
             check_alike(recording, self.cutter, self.levels, dataset.notes)
         return dataset
@@ -100,9 +99,8 @@ def _sensor_names(cutter: Cutter) -> Sequence[str]:
 
 def _levels(recording: Recording, cutter: Cutter) -> np.ndarray:
     """The median magnitude of each sensor; for windows, which know no sensors, of each channel."""
-    sample = recording.samples[
-        :: 1 + len(recording.samples) // 100_000, [recording.channels.index(name) for name in cutter.channels]
-    ]
+    columns = [recording.channels.index(name) for name in cutter.channels]
+    sample = recording.samples[:: 1 + len(recording.samples) // 100_000, columns]
     sizes = magnitude(sample.reshape(len(sample), len(_sensor_names(cutter)), -1))
     return np.array(
         [np.median(column[~np.isnan(column)]) if not np.isnan(column).all() else np.nan for column in sizes.T]

@@ -219,8 +219,8 @@ def _run_fold(job: Job, jobs: int | None, importance: bool, progress: Progress, 
     fitted = fit(job, split[0], jobs, progress)
     classifier, probabilities = fitted.classifier, fitted.probabilities(job, split[1])
     detected = isinstance(job.source, SignalSource)
-    selecting = classifier.columns is not None and job.recipe.select != "none"
-    selected = fitted.view.names(classifier.columns) if selecting else None  # type: ignore[arg-type]
+    kept = None if job.recipe.select == "none" else classifier.columns
+    selected = None if kept is None else fitted.view.names(kept)
     shuffled = permutation_importance(job, fitted, split) if importance and not detected else {}
     fits = [inner for member in classifier.members for inner in getattr(member.predictor, "fits", ())]
     return FoldResult(

@@ -5,8 +5,8 @@ training rows, and gives a ``View`` that turns any of the rows into a matrix.
 """
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,10 +15,10 @@ import pandas as pd
 from scipy import sparse
 
 from medsift.classify.detecting import SignalSource
-from medsift.classify.recipes import Recipe
+from medsift.classify.recipes import WORD_COUNTS, Recipe, make_recipes
 from medsift.corpus.disease import phrase_pattern
 from medsift.corpus.record import Record
-from medsift.dataset import Columns, Data, Dataset, load_dataset, stream_records
+from medsift.dataset import Columns, Data, Dataset, load_with_options, stream_records
 from medsift.errors import MedsiftError
 from medsift.learners.task import Matrix
 from medsift.progress import Progress, silent
@@ -69,15 +69,10 @@ class TextFeatures:
 
     def transform(self, rows: Any) -> Matrix:
         terms = self.weights.apply(self.vocabulary.count(texts := _texts(rows)))
-        if not self.embeddings:
-            return terms
         # Trying a model on a blank row, as loading does, must not fetch anything.
-        vectors = (
-            _vectors(texts, self.embeddings, self.vocabulary.settings.mask)
-            if any(texts)
-            else np.zeros((len(texts), self.dimensions))
-        )
-        return _joined(terms, vectors)
+        if not (self.embeddings and any(texts)):
+            return _joined(terms, np.zeros((len(texts), self.dimensions)))
+        return _joined(terms, _vectors(texts, self.embeddings, self.vocabulary.settings.mask))
 
     def blank_row(self) -> list[str]:
         return [""]
@@ -93,11 +88,9 @@ class TextSource:
             bool(recipe.title_weight),
         )
         self.recipe = recipe
-        self.vectors = (
-            _vectors(texts, recipe.embeddings, settings.mask, progress)
-            if recipe.embeddings
-            else np.zeros((len(texts), 0))
-        )
+        self.vectors = np.zeros((len(texts), 0))
+        if recipe.embeddings:
+            self.vectors = _vectors(texts, recipe.embeddings, settings.mask, progress)
         self.counts, self.vocabulary = count_terms(texts, settings, jobs)
         # A term too rare in all rows is too rare in any fold, and most pairs are.
         common = np.bincount(self.counts.indices, minlength=len(self.vocabulary)) >= self._min_df()
@@ -130,10 +123,8 @@ class TextView:
         ]
 
     def features(self) -> TextFeatures:
-        vocabulary, name = (
-            self.source.vocabulary.take(np.flatnonzero(self.places >= 0)),
-            self.source.recipe.embeddings or "",
-        )
+        vocabulary = self.source.vocabulary.take(np.flatnonzero(self.places >= 0))
+        name = self.source.recipe.embeddings or ""
         name = str(Path(name).resolve()) if name and Path(name).is_dir() else name
         return TextFeatures(vocabulary, self.weights, name, self.source.vectors.shape[1])
 
@@ -211,30 +202,19 @@ def _texts(rows: Any) -> list[str]:
 def term_matrix(
     data: Data,
     *,
-    ngrams: int = 1,
-    weighting: str = "count",
-    stemmer: str = "snowball",
-    min_df: int = 1,
-    stop_words: Iterable[str] = (),
-    mask: Iterable[str] = (),
     jobs: int | None = None,
+    **options: Any,
 ) -> TermMatrix:
-    """The document-term matrix of DATA, with its ids and labels; its ``save`` writes a file."""
-    dataset = load_dataset(data)
+    """The document-term matrix of DATA, with its ids and labels; its ``save`` writes a file.
+
+    ``options`` are the text fields of `Recipe` and `Columns`. By default it counts single words, and masks none.
+    """
+    dataset = load_with_options(data, options)
     if dataset.kind != "documents":
         raise MedsiftError("the data has no title or abstract column; name the column that holds the text with --text")
-    recipe = Recipe(
-        ngrams=ngrams,
-        weighting=weighting,
-        stemmer=stemmer,
-        min_df=min_df,
-        pair_min_df=1,
-        idf_power=1.0,
-        title_weight=0.0,
-        stop_words=tuple(stop_words),
-        mask=tuple(mask),
-    )
+    recipe = make_recipes(replace(WORD_COUNTS, pair_min_df=1, idf_power=1.0, mask=()), **options)[0]
     rows = np.arange(len(dataset))
     view = make_source(dataset, recipe.for_data(dataset), jobs).fit(rows)
     values = view.matrix(rows)
-    return TermMatrix(values, view.names(np.arange(values.shape[1])), list(dataset.ids), list(dataset.labels))
+    terms = view.names(np.arange(values.shape[1]))
+    return TermMatrix(values, terms, list(dataset.ids), list(dataset.labels), dataset.notes)

@@ -30,6 +30,9 @@ from medsift.tabular.encoding import discrete_columns
 DENSE_TERMS = 1000
 """The most terms that go to a model that needs a dense matrix."""
 
+_PLENTY = 5000
+"""With so many rows in every class, one inner fold tells as much as all would."""
+
 
 @dataclass
 class Job:
@@ -65,13 +68,9 @@ class Job:
         if not isinstance(self.source, SignalSource):
             return values
         positive = self.classes.positive or 0
-        empty = (
-            np.eye(2)[1 - positive]
-            if probabilities
-            else values[np.argmin(values[:, positive] - values[:, 1 - positive])]
-            if len(values)
-            else np.zeros(2)
-        )
+        empty = np.eye(2)[1 - positive]
+        if len(values) and not probabilities:
+            empty = values[np.argmin(values[:, positive] - values[:, 1 - positive])]
         return likeliest(values, self.source.pieces_of(rows)[1], len(rows), positive, empty)
 
 
@@ -90,9 +89,8 @@ class Fitted:
         """What balancing and tuning did, in words."""
         counts = listed((f"{name} {before:,} to {after:,}" for name, (before, after) in self.counts.items()), 30)
         settings = listed((f"{name}={value}" for name, value in self.tuned.items()), 30)
-        return [f"balancing took the classes from {counts}"] * bool(counts) + [f"tuning chose {settings}"] * bool(
-            settings
-        )
+        said = {"balancing took the classes from": counts, "tuning chose": settings}
+        return [f"{opening} {details}" for opening, details in said.items() if details]
 
 
 class Fold:
@@ -137,12 +135,10 @@ class InnerFolds:
     @cached_property
     def _folds(self) -> tuple[list[Fold], np.ndarray]:
         job, rows = self.job, self.rows
-        costly = (
-            len(rows) >= 2000 or job.recipe.tune != "none" or job.recipe.select in WRAPPERS or len(job.plan.parts) > 1
-        )
-        splits = inner_splits(
-            job.y[rows], None if job.groups is None else job.groups[rows], 3 if costly else 5, job.seed
-        )
+        searching = job.recipe.tune != "none" or job.recipe.select in WRAPPERS
+        count = 3 if searching or len(rows) >= 2000 or len(job.plan.parts) > 1 else 5
+        splits = inner_splits(job.y[rows], None if job.groups is None else job.groups[rows], count, job.seed)
+        splits = splits[:1] if np.bincount(job.y[rows]).min() >= _PLENTY else splits
         folds = list(on_threads(lambda split: Fold(job, rows[split[0]], rows[split[1]]), splits, self.jobs))
         return folds, job.y[rows[np.concatenate([test for _, test in splits])]]
 
@@ -157,14 +153,18 @@ class InnerFolds:
         return self._scores[key]
 
     def calibration(self, part: Part, keep: int | None) -> Calibration:
-        return calibrate(
-            self.scores(part, keep),
-            self.truth,
-            offsets=len(self.job.classes.names) == 2 or self.job.recipe.balance != "none",
-        )
+        offsets = len(self.job.classes.names) == 2 or self.job.recipe.balance != "none"
+        return calibrate(self.scores(part, keep), self.truth, offsets)
 
     def loss(self, part: Part, keep: int | None) -> float:
         return log_loss(self.calibration(part, keep).apply(self.scores(part, keep)), self.truth)
+
+    def best_size(self, sizes: list[int], progress: Progress) -> int:
+        losses: list[float] = []
+        for size in sizes:
+            progress("Choosing how many columns to keep", len(losses), len(sizes))
+            losses.append(self.loss(self.job.plan.parts[0], size))
+        return sizes[int(np.argmin(losses))]
 
 
 def fit(job: Job, rows: np.ndarray, jobs: int | None = 1, progress: Progress = silent) -> Fitted:
@@ -175,12 +175,7 @@ def fit(job: Job, rows: np.ndarray, jobs: int | None = 1, progress: Progress = s
     _require_neighbours(job, rows)
     whole, inner, keep = Fold(job, rows, progress=progress), InnerFolds(job, rows, jobs), recipe.keep
     if whole.selection and whole.selection.chosen is None and keep is None:
-        sizes = sizes_to_try(whole.task.X.shape[1], whole.most)
-        losses: list[float] = []
-        for size in sizes:
-            progress("Choosing how many columns to keep", len(losses), len(sizes))
-            losses.append(inner.loss(plan.parts[0], size))
-        keep = sizes[int(np.argmin(losses))]
+        keep = inner.best_size(sizes_to_try(whole.task.X.shape[1], whole.most), progress)
     columns, task, _ = whole.kept(keep)
     pooled = isinstance(job.source, SignalSource)
     choosing_threshold = positive is not None and bool(recipe.sensitivity or recipe.threshold == "f1")
@@ -192,11 +187,8 @@ def fit(job: Job, rows: np.ndarray, jobs: int | None = 1, progress: Progress = s
     for part in plan.parts:
         if recipe.tune != "none":
             part = tune(part, partial(inner.loss, keep=keep), recipe.tune, recipe.trials or 0, job.seed, progress)
-            tuned |= {
-                f"{part.name}.{name}": value
-                for name, value in (part.learner.defaults | dict(part.params)).items()
-                if name in SPACES[part.name]
-            }
+            settings = part.learner.defaults | dict(part.params)
+            tuned |= {f"{part.name}.{name}": settings[name] for name in SPACES[part.name]}
         progress(f"Fitting {part.name}", len(members), len(plan.parts))
         calibrating = (part.learner.margins or balanced or pooled or recipe.tune != "none") and plan.way != "vote"
         calibration = inner.calibration(part, keep) if calibrating else Calibration()

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from medsift.compiled import kernel
 from medsift.folds import resample_weights
 
 METRICS = ("accuracy", "precision", "sensitivity", "specificity", "f1", "auc", "average_precision", "brier")
@@ -75,7 +75,7 @@ class Predictions:
         return np.vstack([accuracy, averaged]).T
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _tally(
     order: np.ndarray,
     scores: np.ndarray,

@@ -8,7 +8,7 @@ import pandas as pd
 from medsift.classes import Classes
 from medsift.classify.features import make_source
 from medsift.classify.giveaways import giveaway_warnings
-from medsift.classify.recipes import WRAPPERS, Recipe, make_recipes
+from medsift.classify.recipes import WORD_COUNTS, WRAPPERS, Recipe, make_recipes
 from medsift.classify.selecting import SELECT, Selection
 from medsift.classify.training import masking_note
 from medsift.dataset import Data, load_with_options
@@ -45,7 +45,7 @@ def rank(
     The best ``keep`` (by default 100, or half if that is fewer) are ``selected``. ``stability`` is the
     share of resamples, each 63% of the groups of every class, in which a term is selected.
     """
-    methods = SELECT | {"frequency": _frequency}
+    methods, by = SELECT | {"frequency": _frequency}, by.lower()
     if by not in methods:
         raise UsageError(f'cannot rank --by "{by}"; {suggestion(by, methods)}')
     dataset, classes = load_with_options(data, options), None
@@ -58,7 +58,7 @@ def rank(
     terms = dataset.kind == "documents"
     if by == "frequency" and not terms:
         raise UsageError("--by frequency applies only to documents")
-    words = Recipe(ngrams=1, weighting="count", min_df=1, title_weight=0.0) if terms else Recipe()
+    words = WORD_COUNTS if terms else Recipe()
     recipe = make_recipes(words, select=by if by in SELECT else "pearson", keep=keep, **options)[0].for_data(dataset)
     rows, groups = np.arange(len(y)), dataset.group_numbers()
     view = make_source(dataset, recipe, jobs).fit(rows)

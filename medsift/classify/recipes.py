@@ -18,7 +18,11 @@ from medsift.learners.catalogue import learner
 SELECTORS = ("none", "pearson", "infogain", "anova", "importance", "rfe", "erfe", "aco")
 WRAPPERS = ("rfe", "erfe", "aco")
 TRIALS = 25
-_WITH_BASE = ("rfe", "importance", "aco")
+_APPLIES_TO = {
+    "keep": ("select", ("pearson", "infogain", "anova", "importance", "rfe")),
+    "base": ("select", ("rfe", "importance", "aco")),
+    "trials": ("tune", tuple(TUNERS)),
+}
 _COMPARABLE = ("select", "keep", "balance", "model", "tune")
 
 _DEFAULTS: dict[str, dict[str, Any]] = {
@@ -84,17 +88,13 @@ class Recipe:
                 raise UsageError(f'no --{option} "{value}"; {suggestion(str(value), choices)}')
         if self.keep is not None and (not isinstance(self.keep, int) or self.keep < 1):
             raise UsageError(f"--keep is {self.keep}; give a whole number of columns, 1 or more")
-        if self.keep is not None and self.select == "none":
-            raise UsageError("--keep needs a selector; add --select pearson, for example")
-
-        if self.keep is not None and self.select in ("erfe", "aco"):
-            raise UsageError(f"--keep does not apply to {self.select}, which settles the number itself")
-        if self.base is not None and self.select not in _WITH_BASE:
-            raise UsageError(f"--base applies only to --select {listed(_WITH_BASE)}")
+        for option, (step, takers) in _APPLIES_TO.items():
+            if getattr(self, option) is not None and getattr(self, step) not in takers:
+                raise UsageError(f"--{option} applies only with --{step} {listed(takers)}")
         if self.base is not None:
             learner(self.base)
-        if self.trials is not None and (self.tune == "none" or self.trials < 2):
-            raise UsageError("--trials needs --tune bayes or pso, and must be 2 or more")
+        if self.trials is not None and self.trials < 2:
+            raise UsageError(f"--trials is {self.trials}; give 2 or more")
         if self.sensitivity is not None and (self.threshold is not None or not 0 < self.sensitivity <= 1):
             raise UsageError("--sensitivity is a share such as 0.9, and takes the place of --threshold")
         if self.threshold not in (None, "f1") and not (isinstance(self.threshold, float) and 0 < self.threshold < 1):
@@ -147,6 +147,8 @@ class Recipe:
         return recipe
 
 
+WORD_COUNTS = Recipe(ngrams=1, weighting="count", min_df=1, title_weight=0.0)
+
 NAMED = {
     recipe.name: recipe
     for recipe in [
@@ -185,6 +187,9 @@ def make_recipes(recipe: "str | Recipe | Iterable[str | Recipe] | None" = None, 
     if re.fullmatch(r"\d*\.\d+", str(options.get("threshold"))):
         options["threshold"] = float(options["threshold"])
     varied = {name: _values(options.pop(name)) for name in _COMPARABLE if name in options}
+    varied = {
+        name: [value.lower() if isinstance(value, str) else value for value in given] for name, given in varied.items()
+    }
     varied |= {"column_set": list(sets)} if sets else {}
     if "keep" in varied:
         varied["keep"] = [int(keep) if str(keep).isdecimal() else keep for keep in varied["keep"]]
@@ -192,16 +197,9 @@ def make_recipes(recipe: "str | Recipe | Iterable[str | Recipe] | None" = None, 
     for base, *values in product(map(_named, _values(recipe or Recipe())), *varied.values()):
         changes = options | dict(zip(varied, values, strict=True))
         # In "--select none,pearson --keep 100" the number is meant for the selector that can use it.
-        if changes.get("select") in ("none", "erfe", "aco") and (len(varied["select"]) > 1 or "keep" not in changes):
-            changes["keep"] = None
-        if (
-            "select" in changes
-            and changes["select"] not in _WITH_BASE
-            and (len(varied["select"]) > 1 or "base" not in changes)
-        ):
-            changes["base"] = None
-        if changes.get("tune") == "none" and (len(varied["tune"]) > 1 or "trials" not in changes):
-            changes["trials"] = None
+        for option, (step, takers) in _APPLIES_TO.items():
+            if step in changes and changes[step] not in takers and (len(varied[step]) > 1 or option not in changes):
+                changes[option] = None
         if "column_set" in changes:
             changes["columns"] = tuple(sets[changes["column_set"]])
         if changes.get("model", base.model) != base.model:

@@ -42,6 +42,15 @@ def _splits(task: Task) -> list[Split]:
     return inner_splits(task.y, task.groups, 5, task.seed)
 
 
+def _cut_note(task: Task, size: int = elimination.SHORTLIST) -> list[str]:
+    return [f"Pearson's r first cut the columns to {size:,}"] if task.X.shape[1] > size else []
+
+
+def _elimination_notes(task: Task) -> list[str]:
+    stepped = task.X.shape[1] > elimination.ONE_BY_ONE
+    return [*_cut_note(task), "elimination dropped a fifth at a time until 30 were left"] if stepped else []
+
+
 def _information_gain(task: Task, recipe: Recipe, progress: Progress) -> Selection:
     gain = scores.presence_gain if sparse.issparse(task.X) else scores.interval_gain
     return Selection(gain(task.X, task.y))
@@ -51,14 +60,13 @@ def _importance(task: Task, recipe: Recipe, progress: Progress) -> Selection:
     merit, start = np.zeros(task.X.shape[1]), elimination.shortlist(task, 2000)
     subset = replace(task.columns(start), rough=False)
     merit[start] = elimination.importances(learner(recipe.base or "forest").fit(subset), subset)
-    notes = ["Pearson's r first cut the columns to 2,000"] if len(start) < len(merit) else []
-    return Selection(merit / (merit.sum() or 1), notes=notes)
+    return Selection(merit / (merit.sum() or 1), notes=_cut_note(task, len(start)))
 
 
 def _recursive(task: Task, recipe: Recipe, progress: Progress) -> Selection:
     base = recipe.base or "svm"
     found = elimination.eliminate({base: learner(base).fit}, replace(task, rough=True), _splits(task))[base]
-    notes = elimination.width_note(task.X.shape[1])
+    notes = _elimination_notes(task)
     return Selection(1 / found.survival, np.flatnonzero(found.support), curves={base: found.accuracy}, notes=notes)
 
 
@@ -71,15 +79,14 @@ def _ensemble(task: Task, recipe: Recipe, progress: Progress) -> Selection:
         ties=0.5 / np.mean([member.survival for member in found.values()], axis=0),
         details={"votes": votes} | {f"kept_by_{name}": member.support for name, member in found.items()},
         curves={name: member.accuracy for name, member in found.items()},
-        notes=elimination.width_note(task.X.shape[1]),
+        notes=_elimination_notes(task),
     )
 
 
 def _ant_colony(task: Task, recipe: Recipe, progress: Progress) -> Selection:
     judge = Part(recipe.base) if recipe.base else make_plan(recipe.model, recipe.params).parts[0]
     trail = colony.select(judge.fit, task, inner_splits(task.y, task.groups, 3, task.seed), colony.Colony(), progress)
-    cut = [f"Pearson's r first cut the columns to {elimination.SHORTLIST}"] * (task.X.shape[1] > elimination.SHORTLIST)
-    return Selection(trail.chances, trail.best, notes=cut)
+    return Selection(trail.chances, trail.best, notes=_cut_note(task))
 
 
 SELECT: dict[str, Callable[[Task, Recipe, Progress], Selection]] = {

@@ -5,6 +5,7 @@ Commands import the library inside their functions, so that ``--help`` answers a
 
 import atexit
 import gc
+import io
 import os
 import sys
 from typing import Any
@@ -52,6 +53,9 @@ def main() -> None:
     # Libraries and records are millions of objects that are never garbage; searching them is a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows a pipe would get the system's code page, which has no Greek letters.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
 
 
 for module in (mine, corpus, models, screening):

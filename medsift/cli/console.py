@@ -1,6 +1,5 @@
 """What commands show: results on standard output, progress and notes on standard error."""
 
-import io
 import json
 import re
 import sys
@@ -58,8 +57,6 @@ def show_rows(header: Sequence[str], rows: Rows, output: Path | None = None) -> 
         if more := sum(1 for _ in rows):
             note(f"{more:,} more rows are not shown; write them all with -o FILE.")
     else:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
         write_csv(header, rows, sys.stdout)
 
 

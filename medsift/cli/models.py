@@ -26,14 +26,12 @@ if TYPE_CHECKING:
 def matrix(data: list[Path], output: Path, **given: Any) -> None:
     """Write the document-term matrix."""
     from medsift.classify.features import term_matrix
-    from medsift.dataset import load_with_options
     from medsift.textproc.matrixfile import SUFFIXES
 
     options.check_output(output, data, SUFFIXES)
-    dataset = load_with_options(data, given)
-    made = term_matrix(dataset, **options.given(given))
+    made = term_matrix(data, **given)
     made.save(output)
-    console.notes(dataset.notes)
+    console.notes(made.notes)
     console.note(f"Wrote {len(made.ids):,} documents by {len(made.terms):,} terms to {output}.")
 
 

@@ -6,15 +6,12 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-from medsift.files import open_text, protect_inputs
+from medsift.files import check_writable, open_text, protect_inputs
 from medsift.output import SUFFIXES, check_suffix
-
-if TYPE_CHECKING:
-    pass
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -175,3 +172,5 @@ def check_output(path: Path | None, inputs: Iterable[Path | None], suffixes: Seq
     protect_inputs([path], inputs)
     if path and suffixes:
         check_suffix(path, suffixes)
+    if path:
+        check_writable(path)

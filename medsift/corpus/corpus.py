@@ -1,6 +1,7 @@
 """The corpus: records, saved searches and labels in one SQLite file."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -115,7 +116,7 @@ class Corpus:
         """Add citation files, all or none. ``label`` takes the place of the labels that they carry."""
         done = Imported()
         with self.transaction():
-            for path in [paths] if isinstance(paths, str | Path) else paths:  # type: ignore[union-attr]
+            for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
                 importing.import_file(self.db, Path(path), _name(label), Choice(text, target), done, progress)
         return done
 

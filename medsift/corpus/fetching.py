@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medsift.corpus import searches, store
+from medsift.corpus.formats.table import ALIASES
 from medsift.corpus.importing import source_key
 from medsift.corpus.record import clean_pmid
 from medsift.corpus.searches import Search
@@ -62,8 +63,6 @@ def date_limits(since: str | None, until: str | None) -> list[str] | None:
 
 def read_pmids(path: Path) -> list[str]:
     """PMIDs from a plain list, or from the PMID column of a table."""
-    from medsift.corpus.formats.table import ALIASES
-
     layout = read_layout(path)
     rows = [(layout.header_line, layout.header), *read_rows(path, layout)]
     for alias in ALIASES["pmid"]:
@@ -72,7 +71,9 @@ def read_pmids(path: Path) -> list[str]:
             break
     pmids = []
     for line, cells in rows:
-        for word in re.findall(r"[^\s,;]+", re.sub(r"(?i)pmid:?", " ", " ".join(cells))):
+        # A spreadsheet's 12,345,678 is one PMID and not three.
+        text = re.sub(r"(?i)pmid:?", " ", ",".join(filter(None, cells)))
+        for word in [text] if clean_pmid(text) else re.findall(r"[^\s,;]+", text):
             pmids.append(clean_pmid(word))
             if not pmids[-1]:
                 raise MedsiftError(f'{path}, line {line}: "{word[:40]}" is not a PMID; list one a line')
@@ -101,11 +102,7 @@ def run_search(corpus: "Corpus", client: "PubMed", search: Search, progress: Pro
     hits = client.search(search.query, options["dates"], enough=enough, progress=progress)
     require_hits(hits, search.query)
     for earlier in corpus.searches():
-        if (earlier.origin, earlier.query, earlier.details.get("dates")) == (
-            "pubmed",
-            search.query,
-            options["dates"],
-        ):
+        if earlier.origin == "pubmed" and (earlier.query, earlier.details["dates"]) == (search.query, options["dates"]):
             search.id = earlier.id
             if not (search.label or search.rest):
                 search.label, search.rest = earlier.label, earlier.rest

@@ -5,7 +5,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from medsift.corpus import query, searches
 from medsift.corpus.searches import Search
@@ -13,6 +13,9 @@ from medsift.errors import MedsiftError
 
 ORIGINS = ("rest", "query", "file", "person")
 """Where a label can come from; a later one outranks an earlier."""
+
+_Claims = tuple[tuple[str, int, str], ...]
+"""The origin, source and name of each label that a record was given."""
 
 _CLAIMS = """
 SELECT record, origin, source, name FROM labels
@@ -32,29 +35,27 @@ class Verdict:
 
 
 def resolve(db: sqlite3.Connection) -> dict[int, Verdict]:
-    ranks: dict[int, int] = {}
-    claims: dict[int, list[tuple[int, str]]] = {}
+    claims: dict[int, _Claims] = {}
     found: dict[int, set[int]] = defaultdict(set)
+    # A million records share a handful of combinations of claims, so each is made and judged once.
+    joined = cache(lambda earlier, *claim: (*earlier, claim))
     for record, origin, source, name in db.execute(_CLAIMS):
-        rank = ORIGINS.index(origin)
+        claims[record] = joined(claims.get(record, ()), origin, source, name)
         if origin == "query":
             found[source].add(record)
-        if rank > ranks.get(record, -1):
-            ranks[record], claims[record] = rank, []
-        if rank == ranks[record]:
-            claims[record].append((source, name))
-    narrower = _narrower(db, found)
+    judged = cache(partial(_verdict, _narrower(db, found)))
+    return {record: judged(made) for record, made in claims.items()}
 
-    @cache
-    def verdict(origin: str, rivals: tuple[tuple[int, str], ...]) -> Verdict:
-        standing = {
-            name
-            for source, name in rivals
-            if origin != "query" or not any(narrower(other, source) for other, _ in rivals if other != source)
-        }
-        return Verdict(tuple(sorted(standing or {name for _, name in rivals})), origin)
 
-    return {record: verdict(ORIGINS[ranks[record]], tuple(rivals)) for record, rivals in claims.items()}
+def _verdict(narrower: Callable[[int, int], bool], claims: _Claims) -> Verdict:
+    highest = max((origin for origin, _, _ in claims), key=ORIGINS.index)
+    rivals = [(source, name) for origin, source, name in claims if origin == highest]
+    standing = {
+        name
+        for source, name in rivals
+        if highest != "query" or not any(narrower(other, source) for other, _ in rivals if other != source)
+    }
+    return Verdict(tuple(sorted(standing or {name for _, name in rivals})), highest)
 
 
 def _narrower(db: sqlite3.Connection, found: dict[int, set[int]]) -> Callable[[int, int], bool]:

@@ -9,7 +9,6 @@ from urllib.parse import unquote
 _PMID = re.compile(r"(?:pmid:?\s*|pubmed\s*|https?://\S*ncbi\.nlm\.nih\.gov/(?:pubmed/)?)?0*([1-9]\d{0,8})/?")
 _GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[,.' \u00a0\u202f]\d{3})+")
 _DOI = re.compile(r"10\.\d{3,9}(?:\.\d+)*/\S+")
-_PLAIN = str.maketrans("\u00a0–—", " --")
 _YEAR = re.compile(r"(?<!\d)(?:1[6-9]|2[01])\d\d(?!\d)")
 
 
@@ -113,15 +112,8 @@ def clean_year(text: str) -> int | None:
 @lru_cache(maxsize=256)
 def clean_label(text: str) -> str:
     """A label as typed, less the ``.0`` that a spreadsheet adds to whole numbers."""
-    text = " ".join(text.split())
+    text = " ".join(unicodedata.normalize("NFC", text).split())
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
-
-
-def plain_tag(line: str) -> str:
-    """A tagged line whose start a word processor has given no-break spaces or a dash, put right."""
-    if line[:6].isascii():
-        return line
-    return re.sub(r"^[A-Z][A-Z0-9]{1,3}\s{0,2}[-–—]?\s", lambda tag: tag[0].translate(_PLAIN), line)
 
 
 def is_retracted(publication_types: tuple[str, ...]) -> bool:

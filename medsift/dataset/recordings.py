@@ -1,6 +1,6 @@
 """Sensor recordings as a dataset, with a row for each recording."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,15 +22,16 @@ from medsift.tabular.windows import statistic_names
 _UNITS = {"ms": 1e3, "millis": 1e3, "milliseconds": 1e3, "us": 1e6, "ns": 1e9, "s": 1.0, "seconds": 1.0}
 
 
-def load_recordings(data: Data, said: Columns, optional: bool = False) -> Dataset:
-    """Read tables, or folders of them. With ``optional``, the recording and group columns may be absent."""
-    rows, labels, groups, notes = [], [], [], list[str]()
+def load_recordings(data: Data, said: Columns, channels: Sequence[str] = ()) -> Dataset:
+    """Read tables, or folders of them. For a model's ``channels``, the recording and group columns may be absent."""
+    rows, labels, groups, notes = list[Recording](), [], [], list[str]()
     sources = list(_sources(data))
     for name, source in sources:
         frame = table_frame(source, said)
-        for role in ("recording", "group") if optional else ():
-            if not find_column(getattr(said, role) or "", frame.columns):
-                said = replace(said, **{role: None})  # type: ignore[arg-type]
+        known = rows[0].channels if rows else channels
+        frame.columns = pd.Index([find_column(column, known) or column for column in frame.columns])
+        if channels:
+            said = replace(said, recording=_present(said.recording, frame), group=_present(said.group, frame))
         said = _with_roles(frame, said)
         for recording, label, group in _split(frame, said, name, len(sources) > 1, notes):
             rows.append(recording)
@@ -66,6 +67,10 @@ def _sources(data: Data) -> Iterator[tuple[str, Any]]:
         yield from ((file.relative_to(path).with_suffix("").as_posix(), file) for file in files)
 
 
+def _present(name: str | None, frame: pd.DataFrame) -> str | None:
+    return name and find_column(name, frame.columns)
+
+
 def _with_roles(frame: pd.DataFrame, said: Columns) -> Columns:
     """Each role's column under the file's own spelling. A person's id is the group unless another is given."""
     given = {
@@ -74,8 +79,11 @@ def _with_roles(frame: pd.DataFrame, said: Columns) -> Columns:
         if (name := getattr(said, role))
     }
     people = [name for name in frame.columns if named_like_id(name) and PERSON_WORDS & {*words_of(name)}]
-    usual = {"recording": find_column("recording", frame.columns), "group": people[0] if people else None}
-    return replace(said, **usual | given, target=label_column(frame, said))  # type: ignore[arg-type]
+    usual: dict[str, Any] = {
+        "recording": find_column("recording", frame.columns),
+        "group": people[0] if people else None,
+    }
+    return replace(said, **usual | given, target=label_column(frame, said))
 
 
 def _split(
@@ -84,11 +92,8 @@ def _split(
     roles = [said.time, said.recording, said.group, said.target]
     ignored = [require_column(name, frame, "--ignore") for name in said.ignore]
     rest = frame.drop(columns=[*filter(None, roles), *ignored])
-    columns = [
-        column
-        for column in describe(rest, said.missing, said.zero_missing, counters=False)[0]
-        if column.kind == "number"
-    ]
+    described = describe(rest, said.missing, said.zero_missing, counters=False)[0]
+    columns = [column for column in described if column.kind == "number"]
     if unused := [name for name in rest.columns if name not in {column.name for column in columns}]:
         notes.append(f"not channels: {listed(unused)}")
     if not columns:
@@ -97,11 +102,9 @@ def _split(
     for place, column in enumerate(columns):
         samples[:, place] = column.read(rest[column.name], decimal)
     keys = [name for name in (said.group, said.recording) if name]
-    members = (
-        frame.groupby(keys, sort=False, observed=True, dropna=False).indices.values()
-        if keys
-        else [np.arange(len(frame))]
-    )
+    members = [np.arange(len(frame))]
+    if keys:
+        members = list(frame.groupby(keys, sort=False, observed=True, dropna=False).indices.values())
     parts = [
         slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
         for rows in sorted(members, key=lambda rows: rows[0])
@@ -115,11 +118,8 @@ def _split(
         shown = f"{source}/{own}" if several and own and own != Path(source).name else own or source
         label = _only(frame[said.target].iloc[part], shown) if said.target else ""
         clock = times[part] if said.time else np.arange(len(times[part]), dtype=float)
-        yield (
-            Recording(shown, [column.name for column in columns], clock, samples[part]),
-            label,
-            name[0] if said.group else "",
-        )
+        recording = Recording(shown, [column.name for column in columns], clock, samples[part])
+        yield recording, label, name[0] if said.group else ""
 
 
 def _only(column: pd.Series, recording: str) -> str:
@@ -142,6 +142,7 @@ def _seconds(column: pd.Series, first: Any, notes: list[str]) -> np.ndarray:
         times = Cells(column).days(cells.day_first()) * 86_400 if np.isnan(whole).any() else whole
     else:
         times = Cells(column).numbers(",") if times is None else times
+        _require_times(column, times)
         step = np.ptp(times[first]) / max(len(times[first]) - 1, 1)
         usual = float(np.percentile(np.abs(np.diff(times[first])), 90)) if step else 0.0
         guessed = 1000.0 ** np.searchsorted([2, 2e3, 2e6], min(step, usual), side="right")
@@ -149,11 +150,15 @@ def _seconds(column: pd.Series, first: Any, notes: list[str]) -> np.ndarray:
         if unit > 1:
             notes.append(f"{column.name} is read in units of {1 / unit:g} s")
             times = times / unit
-    if np.isnan(times).any():
-        raise MedsiftError(
-            f'column "{column.name}", line {column.index[np.isnan(times).argmax()]}: the time is missing'
-        )
+    _require_times(column, times)
     return times
+
+
+def _require_times(column: pd.Series, times: np.ndarray) -> None:
+    if (missing := np.isnan(times)).any():
+        raise MedsiftError(
+            f'column "{column.name}", line {column.index[missing.argmax()]}: the time is missing; delete the row'
+        )
 
 
 def window_table(

@@ -67,7 +67,7 @@ def row_ids(frame: pd.DataFrame) -> np.ndarray:
 
 def load_table(data: Data, said: Columns, like: list[Column] | None = None) -> Dataset:
     """``like`` gives the columns of the training table, when this is its test set."""
-    frame, notes = table_frame(data, said), []  # type: tuple[pd.DataFrame, list[str]]
+    frame, notes = table_frame(data, said), list[str]()
     target, group = label_column(frame, said), said.group and require_column(said.group, frame, "--group")
     labels = one_spelling(cell_texts(frame[target]).tolist(), notes) if target else np.full(len(frame), "", object)
     columns = like

@@ -11,7 +11,7 @@ from medsift.corpus.record import Record, clean_pmid
 from medsift.errors import MedsiftError, listed
 from medsift.factors.findings import Finding
 from medsift.factors.vocabulary import Vocabulary, key_of
-from medsift.tablefile import plain_name, read_layout, read_rows
+from medsift.tablefile import MISSING, is_footer, plain_name, read_layout, read_rows
 
 COLUMNS = [
     *("id", "pmid", "factor", "exposure", "contrast", "outcome", "measure", "estimate", "low", "high", "direction"),
@@ -26,17 +26,13 @@ _TRUTH |= dict.fromkeys(("false", "no", "n", "0", "falsch", "faux"), False)
 
 def evidence_row(record: Record, found: Finding) -> list[Any]:
     ratio = found.ratio
+    flag = "outside its interval" if ratio and ratio.outside_interval else ""
     return [
         *(record.name, record.pmid, found.factor, found.exposure, found.contrast, found.outcome),
         *((ratio.measure, ratio.estimate, ratio.low, ratio.high) if ratio else ("", None, None, None)),
         *(found.direction, found.basis, not found.reason, found.sentence, found.reason, found.family),
         *((ratio.level, ratio.p) if ratio else (None, "")),
-        *(
-            found.adjusted,
-            found.subgroup,
-            "outside its interval" if ratio and ratio.outside_interval else "",
-            record.year,
-        ),
+        *(found.adjusted, found.subgroup, flag, record.year),
     ]
 
 
@@ -65,6 +61,8 @@ def read_evidence(path: Path, vocabulary: Vocabulary) -> pd.DataFrame:
         raise MedsiftError(f"{path} lacks the evidence column {listed(absent)}; put it back")
     rows = []
     for line, cells in read_rows(path, layout):
+        if is_footer(cells):
+            continue
         row: dict[str, Any] = dict.fromkeys(COLUMNS, "") | dict(zip(names, cells, strict=True))
         try:
             _check(row)
@@ -91,7 +89,7 @@ def _check(row: dict[str, Any]) -> None:
         raise ValueError("a counted row needs its id and a factor")
     for name in ("estimate", "low", "high", "level", "year"):
         try:
-            row[name] = float(row[name].replace(",", ".")) if row[name] else None
+            row[name] = float(row[name].replace(",", ".")) if row[name].lower() not in MISSING else None
         except ValueError:
             raise ValueError(f'{name} is "{row[name]}"; write a number') from None
     row["pmid"], row["year"] = clean_pmid(row["pmid"]), row["year"] and round(row["year"])

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from medsift.corpus.record import Record
 from medsift.factors.linking import PERCENT, Linker, Pair
-from medsift.factors.naming import Named, Outcome, expand, means_less
+from medsift.factors.naming import COMPOSITE, Named, Outcome, expand, means_less
 from medsift.factors.paper import Paper, Passage, passages
 from medsift.factors.ratios import Ratio, find_ratios, may_hold_ratios, plain
 from medsift.factors.sentence import Sentence, parse_sentence
@@ -91,7 +91,7 @@ class Extractor:
             and not (named and named.listed and named.concept.name not in self.outcome.concepts)
             else "",
             objection,
-            "" if pair.objection == "a composite outcome" and not self.outcome else pair.objection,
+            "" if pair.objection == COMPOSITE and not self.outcome else pair.objection,
             "a treatment effect"
             if named and (named.treatment or _TREATED.search(pair.detail) or (paper.trial and not named.listed))
             else "",

@@ -8,13 +8,14 @@ from functools import cached_property
 from medsift.corpus.record import Record
 from medsift.factors.clauses import Clause, find_clauses
 from medsift.factors.forms import DOWN, RISK, UP
-from medsift.factors.naming import Named, Outcome, expand, name_factor
+from medsift.factors.naming import COMPOSITE, Named, Outcome, expand, name_factor
 from medsift.factors.phrases import Phrase, split_phrases, subject_start
 from medsift.factors.ratios import Ratio
 from medsift.factors.sentence import Sentence
 from medsift.factors.vocabulary import Vocabulary
 from medsift.textproc.sentences import abbreviations
 
+UNCLEAR = "the link is unclear"
 _CLAIMS = "risk ssociat predict odds caus likel relat link inciden protect contribut determinant prevalen lead".split()
 _ALIAS = re.compile(r"(?: \w+)? ?[(\[]([A-Za-z]\w*[A-Z]\w*?)s?[)\];,]")
 _RISK = re.compile(rf"\b(?:{RISK}|incident|develop\w+)\b")
@@ -34,6 +35,7 @@ _TOPIC = re.compile(
     r"(?i)(?:risk factors?|predictors?|determinants?|risks?|factors associated) (?:for|of|with) (?!bias)(.{3,80}?)"
     r"(?= (?:in|among|after|and|using|was|were|is|are|provides) |[:.,;(\n]|$)"
 )
+_CONSEQUENCE = re.compile(r"(?i)death|mortal|outcome|dementia|depress|impair|disab|surviv")
 PERCENT = re.compile(r"\d[\d.]*(?:%|-fold| times)")
 
 
@@ -88,7 +90,8 @@ class Linker:
                 if pair.ratio is None or pair.ratio in unplaced:
                     unplaced = [ratio for ratio in unplaced if ratio is not pair.ratio]
                     self.last_exposure = pair.exposure or self.last_exposure
-                    self.outcomes += [pair.outcome] * bool(pair.outcome and clause.outcome)
+                    if pair.outcome and clause.outcome:
+                        self.outcomes.append(pair.outcome)
                     yield pair
         # With no link that we know, a ratio is kept beside the words before it.
         for ratio in unplaced:
@@ -101,7 +104,7 @@ class Linker:
             )
             # In a paper on one outcome, "smoking (OR 1.3)" can mean nothing else.
             sure = exposure == nearest and self._only_outcome() and self._is_listed(nearest)
-            yield Pair(exposure, outcome, ratio, objection="" if sure else "the link is unclear")
+            yield Pair(exposure, outcome, ratio, objection="" if sure else UNCLEAR)
 
     def _implied(self) -> str:
         """The outcome of a sentence that names none: the last one named, else that of the title or the aim."""
@@ -135,18 +138,9 @@ class Linker:
             disease_first = any(self._is_outcome(sentence.written(phrase.start, phrase.end)) for phrase in turned)
             # "Stroke was associated with smoking" has the outcome first; "… with a higher risk of dementia" has not.
             if not _RISK.search(second) and not any(map(self._is_outcome, names)):
-                follows = any(
-                    re.search(r"(?i)death|mortal|outcome|dementia|depress|impair|disab|surviv", name) for name in names
-                )
-                inverted = (
-                    len(turned) == 1 and not turned[0].ratios and sum(bool(phrase.ratios) for phrase in outcomes) > 1
-                )
-                if _RISK.search(first) or (
-                    disease_first
-                    and len(turned) == 1
-                    and not follows
-                    and (inverted or any(map(self._is_listed, names)))
-                ):
+                alone = disease_first and len(turned) == 1 and not any(map(_CONSEQUENCE.search, names))
+                inverted = alone and not turned[0].ratios and sum(bool(phrase.ratios) for phrase in outcomes) > 1
+                if _RISK.search(first) or inverted or (alone and any(map(self._is_listed, names))):
                     return split("o", False), turned
             elif "for" in clause.link.split() and disease_first:
                 return split("o", False), turned
@@ -157,22 +151,13 @@ class Linker:
             return
         exposures, outcomes = self._sides(sentence, clause)
         negated = clause.negated or bool(_DENIAL.search(sentence.joined(clause.extent[0], clause.start)))
-        causes, effects = (
-            self._exposure_pairs(sentence, exposures),
-            self._outcome_pairs(sentence, outcomes, clause, negated),
-        )
+        causes = self._exposure_pairs(sentence, exposures)
+        effects = self._outcome_pairs(sentence, outcomes, clause, negated)
         if not effects:
-            implied, sure = self._implied(), self._only_outcome()
-            effects = [
-                (
-                    Pair(
-                        "", implied, sign=clause.sign, negated=negated, objection="" if sure else "the link is unclear"
-                    ),
-                    [],
-                )
-            ]
+            objection = "" if self._only_outcome() else UNCLEAR
+            effects = [(Pair("", self._implied(), sign=clause.sign, negated=negated, objection=objection), [])]
         if not causes:
-            causes = [(Pair(self.last_exposure, "", objection="the link is unclear"), [])]
+            causes = [(Pair(self.last_exposure, "", objection=UNCLEAR), [])]
         loose = [
             ratio
             for ratio in sentence.ratios_in(*clause.extent)
@@ -194,7 +179,7 @@ class Linker:
                     objection=effect.objection or cause.objection,
                 )
                 if not (sentence.ratios or self._plainly_a_risk(pair, clause, outcomes, effect is effects[0][0])):
-                    pair.objection = pair.objection or "the link is unclear"
+                    pair.objection = pair.objection or UNCLEAR
                 own = effect_ratios[place : place + 1] if in_turn else effect_ratios if len(causes) == 1 else []
                 if on_exposures and effect is effects[0][0]:
                     own = cause_ratios + own
@@ -202,11 +187,8 @@ class Linker:
                 if not own and not clause.needs_ratio:
                     yield pair
             if not in_turn and len(causes) > 1:
-                shared = replace(
-                    effect,
-                    exposure=" and ".join(cause.exposure for cause, _ in causes),
-                    objection="the link is unclear",
-                )
+                together = " and ".join(cause.exposure for cause, _ in causes)
+                shared = replace(effect, exposure=together, objection=UNCLEAR)
                 yield from (self._relabelled(shared, ratio, sentence) for ratio in effect_ratios)
 
     def _plainly_a_risk(self, pair: Pair, clause: Clause, outcomes: list[Phrase], first: bool) -> bool:
@@ -267,12 +249,8 @@ class Linker:
             sign = -1 if worded < 0 and clause.sign < 0 else sign
             text = re.sub(rf"(?i) (?:{RISK})$", "", text)
             detail = f"{phrase.lead if PERCENT.search(phrase.lead) else ''} {phrase.tail}"
-            found.append(
-                (
-                    Pair("", text, None, sign, denied, detail, "a composite outcome" if joint else ""),
-                    list(phrase.ratios),
-                )
-            )
+            pair = Pair("", text, None, sign, denied, detail, COMPOSITE if joint else "")
+            found.append((pair, list(phrase.ratios)))
             composite = composite and not phrase.ratios
         return found
 
@@ -287,17 +265,13 @@ class Linker:
             return replace(pair, outcome=bare, objection="" if self._is_listed(pair.exposure) else pair.objection)
         if label and not label.startswith(("per ", "in ", "among ")) and not _ONLY_STRATUM.fullmatch(label):
             if self.names_outcome(bare) and self.sought:
-                return replace(
-                    pair, outcome=bare, objection="" if pair.objection == "a composite outcome" else pair.objection
-                )
+                return replace(pair, outcome=bare, objection="" if pair.objection == COMPOSITE else pair.objection)
             if (
                 bare.lower() in pair.exposure.lower()
                 or re.fullmatch(r"rs\d+", bare)
                 or (self._is_listed(bare) and label != bare)
             ):
-                return replace(
-                    pair, exposure=bare, objection="" if pair.objection == "the link is unclear" else pair.objection
-                )
+                return replace(pair, exposure=bare, objection="" if pair.objection == UNCLEAR else pair.objection)
         return pair
 
 

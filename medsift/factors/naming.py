@@ -9,6 +9,8 @@ from medsift.factors.forms import RISK
 from medsift.factors.phrases import PEOPLE
 from medsift.factors.vocabulary import Concept, Vocabulary, key_of
 
+COMPOSITE = "a composite outcome"
+
 
 def _words(text: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w-])(?:{'|'.join(text.split()).replace('_', ' ')})(?![\w-])", re.I)
@@ -91,15 +93,8 @@ _MODIFIED = re.compile(
 )
 _CHANGED_BY_MODIFIERS = {
     *("age", "sex", "male sex", "stress", "height", "cancer", "liver fibrosis", "inflammation", "salt", "heart rate"),
-    *(
-        "dyslipidemia",
-        "total cholesterol",
-        "urban residence",
-        "Black ethnicity",
-        "education",
-        "heart disease",
-        "anemia",
-    ),
+    *("dyslipidemia", "total cholesterol", "urban residence", "Black ethnicity", "education", "heart disease"),
+    "anemia",
 }
 _ADJECTIVE = re.compile(
     r"[a-z-]+(?:[a-z]{2}ed|mic|nic|tal|nal|ial|ous|ive|hood|lar|ly)|.* [a-z]+[^e]ed|(?:experienced|reported|showed"
@@ -183,7 +178,7 @@ def name_factor(written: str, text: str, lower_contrast: bool, vocabulary: Vocab
         return Named(replace(concept, sign=sign), True, leveled, treatment)
     if (
         len(_tidy(_EMPTY.sub(" ", core))) < 3
-        or _ADJECTIVE.fullmatch(core)
+        or _ADJECTIVE.fullmatch(core[0].lower() + core[1:])
         or len(core.split()) > 7
         or _CLAUSE_LIKE.search(core)
     ):
@@ -242,7 +237,7 @@ class Outcome:
             return "another outcome"
         before, after = lower[: spans[0][0]], lower[max(end for _, end in spans) :]
         if "composite" in lower or re.search(r"\w\w/$", before) or re.match(r" ?/", after):
-            return "a composite outcome"
+            return COMPOSITE
         after = _AMOUNT.sub("", _GENERIC_OUTCOME.sub("", after)).strip(" -")
         if _AFTER.search(before) or _AFTER.search(after):
             return "an outcome after the disease"

@@ -84,11 +84,8 @@ class Paper:
 
     @classmethod
     def of(cls, record: Record) -> "Paper":
-        types, title, abstract = (
-            " ".join(record.publication_types).lower(),
-            record.title.lower(),
-            record.abstract.lower(),
-        )
+        title, abstract = record.title.lower(), record.abstract.lower()
+        types = " ".join(record.publication_types).lower()
         animals = len(_ANIMALS.findall(abstract)) + 2 * bool(_ANIMALS.search(f" {title}"))
         pooling = len(_POOLED.findall(abstract)) + abstract.count("pooled ")
         pooled = bool(

@@ -18,7 +18,7 @@ from medsift.dataset.documents import corpora
 from medsift.errors import MedsiftError, UsageError, suggestion
 from medsift.factors.evidence import evidence_row, evidence_table, is_evidence_file, read_evidence
 from medsift.factors.findings import Extractor
-from medsift.factors.naming import Outcome
+from medsift.factors.naming import COMPOSITE, Outcome
 from medsift.factors.table import Factors, compare_with_reference, count_votes, remarks
 from medsift.factors.vocabulary import Vocabulary
 from medsift.files import PathLike
@@ -28,7 +28,7 @@ INCLUDABLE = {
     "treatments": "a treatment effect",
     "animals": "an animal study",
     "retracted": "retracted",
-    "composites": "a composite outcome",
+    "composites": COMPOSITE,
     "after": "an outcome after the disease",
     "cases": "a case report",
 }
@@ -58,7 +58,7 @@ def find_factors(
     problems: list[str] = []
     if unknown := [name for name in include if name not in INCLUDABLE]:
         raise UsageError(f'cannot --include "{unknown[0]}"; {suggestion(unknown[0], INCLUDABLE)}')
-    if paths and paths[0].is_file() and not is_database(paths[0]) and _is_evidence(paths[0]):
+    if _is_evidence(paths):
         if also or false_friends or include:
             raise UsageError("--also, --not and --include do not apply to an evidence file; edit its counted column")
         evidence = pd.concat([read_evidence(path, known) for path in paths], ignore_index=True)
@@ -95,11 +95,13 @@ def _disease(data: Data, outcome: str | None, also: tuple[str, ...], false_frien
     return Disease((outcome, *also), false_friends)
 
 
-def _is_evidence(path: Path) -> bool:
-    """A damaged file is reported when it is read, so that the others are not lost."""
+def _is_evidence(paths: list[Path]) -> bool:
     try:
-        return is_evidence_file(path)
+        return bool(paths) and not is_database(paths[0]) and is_evidence_file(paths[0])
     except MedsiftError:
+        # One damaged file among several is reported when it is read, so that the others are not lost.
+        if len(paths) == 1:
+            raise
         return False
 
 

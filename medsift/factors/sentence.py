@@ -87,7 +87,7 @@ def parse_sentence(text: str, ratios: list[Ratio]) -> Sentence:
 
 def _outer_brackets(text: str) -> list[tuple[int, int]]:
     """Authors drop and mismatch brackets: a round one closes all within it, and a stray one is ignored."""
-    found, opened = [], []  # type: tuple[list[tuple[int, int]], list[re.Match[str]]]
+    found, opened = [], list[re.Match[str]]()
     for mark in _BRACKET.finditer(text):
         if mark[0] in "([{":
             opened.append(mark)

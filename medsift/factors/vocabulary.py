@@ -1,6 +1,7 @@
 """Known names of factors: our own synonym list, and the user's."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -8,10 +9,11 @@ from importlib import resources
 from pathlib import Path
 
 import Stemmer
-from lxml import etree
 
+from medsift.corpus.formats.pubmed_xml import stream_elements
+from medsift.corpus.record import clean_label
 from medsift.errors import MedsiftError
-from medsift.files import head_text, open_bytes
+from medsift.files import head_text
 from medsift.tablefile import plain_name, read_layout, read_rows
 
 Key = tuple[str, ...]
@@ -25,7 +27,7 @@ _SMALL = {"of", "the", "a", "an", "s", "to"}
 @lru_cache(maxsize=1 << 16)
 def key_of(text: str) -> Key:
     """What spelling, inflection and punctuation leave unchanged."""
-    text = _BRITISH.sub(lambda found: _AMERICAN[found[0]], text.lower())
+    text = _BRITISH.sub(lambda found: _AMERICAN[found[0]], unicodedata.normalize("NFC", text).lower())
     text = re.sub(
         r"\btype[ -]?(ii|2|i|1)\b", lambda found: "type " + {"ii": "2", "i": "1"}.get(found[1], found[1]), text
     )
@@ -110,17 +112,12 @@ def _table_terms(path: Path) -> Iterator[tuple[str, str, str]]:
         raise MedsiftError(f"{path} needs the columns term and factor, and may have family; add that header")
     for _, cells in read_rows(path, layout):
         for term in filter(str.strip, [cells[factor], *re.split("[;|]", cells[terms])] if cells[factor] else []):
-            yield term, cells[factor], "" if family is None else cells[family]
+            yield term, clean_label(cells[factor]), "" if family is None else cells[family]
 
 
 def _mesh_terms(path: Path) -> Iterator[tuple[str, str, str]]:
-    with open_bytes(path) as stream:
-        try:
-            for _, record in etree.iterparse(stream, tag="DescriptorRecord", resolve_entities=False):
-                name = record.findtext("DescriptorName/String", "")
-                for term in record.iterfind("ConceptList/Concept/TermList/Term/String"):
-                    if name and term.text:
-                        yield term.text, name, ""
-                record.clear()
-        except etree.XMLSyntaxError as error:
-            raise MedsiftError(f"{path} is cut off or damaged ({error.msg}); download it again") from None
+    for record in stream_elements(path, "DescriptorRecord"):
+        name = record.findtext("DescriptorName/String", "")
+        for term in record.iterfind("ConceptList/Concept/TermList/Term/String"):
+            if name and term.text:
+                yield term.text, name, ""

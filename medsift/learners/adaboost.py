@@ -1,8 +1,8 @@
 """AdaBoost (SAMME) on Gini stumps, as scikit-learn's, but with each column sorted once and not every round."""
 
 import numpy as np
-from numba import njit
 
+from medsift.compiled import kernel
 from medsift.learners.task import Task, dense
 from medsift.learners.trees import Trees
 
@@ -36,7 +36,7 @@ def fit_adaboost(task: Task, trees: int = 50, rate: float = 1.0) -> Trees:
     return Trees(roots, *flat, values[:grown].reshape(3 * grown, -1), importances, shares=False)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _best_stump(
     ordered: np.ndarray,
     orders: np.ndarray,

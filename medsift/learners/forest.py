@@ -8,8 +8,8 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from medsift.compiled import kernel
 from medsift.learners.task import Task, dense
 from medsift.learners.trees import Trees, as_grown, join_trees, tree_count
 
@@ -59,7 +59,7 @@ def _ranks(column: np.ndarray) -> np.ndarray:
     return (_RANKS - ranks * _RANKS // max(len(distinct), _RANKS)).astype(np.uint16)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _grow_tree(
     X: np.ndarray,
     ranks: np.ndarray,
@@ -129,18 +129,18 @@ def _grow_tree(
     return nodes
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _lowest_bit(word: np.uint64) -> Any:
     return _BIT_NUMBER[(word & ~word + _ONE) % np.uint64(67)]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _term(weight: float, entropy: bool) -> float:
     """What one class of this weight adds to a side's sum."""
     return weight * math.log(max(weight, 1e-12)) if entropy else weight * weight
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _purity(terms: float, weight: float, entropy: bool) -> float:
     """A side's impurity times its weight, negated, and up to a constant."""
     return terms - _term(weight, True) if entropy else terms / weight

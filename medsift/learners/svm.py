@@ -7,8 +7,9 @@ threads, so its results would depend on ``--jobs``, and it cannot start from an 
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy import sparse
+
+from medsift.compiled import kernel
 
 
 def fit_svm(X: Any, y: np.ndarray, costs: np.ndarray, *, hinge: bool = False, tolerance: float = 0.01) -> np.ndarray:
@@ -41,7 +42,7 @@ def margins(X: sparse.csr_matrix, rows: np.ndarray, weights: np.ndarray) -> np.n
     return out
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, inline="always")
+@kernel(fastmath={"reassoc", "contract"}, inline="always")
 def _margin(data: np.ndarray, columns: np.ndarray, starts: np.ndarray, row: int, weights: np.ndarray) -> float:
     margin = weights[-1]
     for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
@@ -49,7 +50,7 @@ def _margin(data: np.ndarray, columns: np.ndarray, starts: np.ndarray, row: int,
     return margin
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _margins(
     data: np.ndarray, columns: np.ndarray, starts: np.ndarray, rows: np.ndarray, weights: np.ndarray, out: np.ndarray
 ) -> None:
@@ -73,7 +74,7 @@ def solve(
     _descend(X.data, X.indices, starts, lengths, rows, signs, costs, duals, weights, active, hinge, tolerance)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _descend(
     data: np.ndarray,
     columns: np.ndarray,

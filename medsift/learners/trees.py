@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from medsift.compiled import kernel
 from medsift.learners.predictors import both_classes, logarithm
 from medsift.learners.task import Matrix, Task, dense
 
@@ -53,7 +53,7 @@ def as_grown(X: Matrix) -> Matrix:
     return X.astype(np.float32) if sparse.issparse(X) else np.ascontiguousarray(X, np.float32)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _descend(
     X: np.ndarray,
     roots: np.ndarray,

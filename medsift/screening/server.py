@@ -1,5 +1,6 @@
 """The labelling page's server, which listens on loopback and answers only its own page."""
 
+import re
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -29,10 +30,7 @@ def make_app(session: Session) -> Flask:
     @app.before_request
     def own_page_only() -> None:
         # Another site can point a name of its own at this machine, or post here from a visitor's browser.
-        local = request.host.rpartition(":")[0] in ("127.0.0.1", "localhost") or request.host in (
-            "127.0.0.1",
-            "localhost",
-        )
+        local = re.fullmatch(r"(127\.0\.0\.1|localhost)(:\d+)?", request.host)
         foreign = request.headers.get("Origin", f"http://{request.host}") != f"http://{request.host}"
         from_elsewhere = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site") and request.path != "/"
         if not local or foreign or from_elsewhere:

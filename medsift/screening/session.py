@@ -9,7 +9,6 @@ from medsift.classes import NEGATIVE_NAMES, Classes
 from medsift.corpus import answers, store
 from medsift.corpus.answers import IRRELEVANT, RELEVANT, UNSURE, Answer
 from medsift.corpus.corpus import Corpus
-from medsift.corpus.labels import Verdict
 from medsift.errors import MedsiftError, listed
 from medsift.screening.pool import Pool
 from medsift.screening.ranker import Ranker
@@ -19,6 +18,7 @@ UNSURE_WAIT = 25
 """A record answered "not sure" comes back after this many more answers, or when nothing else is left."""
 
 _SHOWN = 50
+_ON_CARD = ("pmid", "title", "year", "journal", "authors", "mesh", "retracted")
 
 
 class Session:
@@ -57,7 +57,7 @@ class Session:
             self._relearn()
 
     def _relearn(self) -> None:
-        self.history, hints = answers.history(self.corpus.db), {}  # type: tuple[list[Answer], dict[int, bool]]
+        self.history, hints = answers.history(self.corpus.db), {}
         self.ranker = Ranker(self.pool, self.seed)
         for key, verdict in self.corpus.verdicts().items():
             if len(verdict.names) == 1 and verdict.names[0] in self.names.values():
@@ -117,10 +117,7 @@ class Session:
         last = next((answer for answer in reversed(self.history) if answer.record == key), None)
         return {
             "key": key,
-            **{
-                name: getattr(record, name)
-                for name in ("pmid", "title", "year", "journal", "authors", "mesh", "retracted")
-            },
+            **{name: getattr(record, name) for name in _ON_CARD},
             "sections": record.parts(),
             "words": self.pool.telling_words(self.rows[key], record.text, self.ranker.weights),
             "answer": last and last.answer,
@@ -176,7 +173,7 @@ class Session:
 
 def _class_names(corpus: Corpus, positive: str | None) -> dict[str, str]:
     """The corpus's own names for relevant and irrelevant."""
-    verdicts: list[Verdict] = list(corpus.verdicts().values())
+    verdicts = list(corpus.verdicts().values())
     labels = np.array([name for verdict in verdicts for name in verdict.names], object)
     if (saved := corpus.setting("classes")) and any(verdict.origin == "person" for verdict in verdicts):
         if positive not in (None, saved[RELEVANT]):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
+from medsift.compiled import kernel
 from medsift.errors import UsageError
 
 
@@ -47,7 +47,7 @@ def _log_factorials(count: int) -> np.ndarray:
     return np.concatenate([[0.0], np.cumsum(np.log(np.arange(1, count + 1)))])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _p_value(labels: np.ndarray, pool: int, since: int, recall: float, logs: np.ndarray) -> float:
     found, inside, smallest = labels.sum(), 0, 1.0
     for start in range(len(labels) - 1, since - 1, -1):

@@ -117,8 +117,3 @@ def count_votes(eliminations: Mapping[str, Elimination]) -> tuple[np.ndarray, np
     """Each column's votes, and the columns that a majority keeps or, failing any, the most voted for."""
     votes = np.sum([elimination.support for elimination in eliminations.values()], axis=0)
     return votes, np.flatnonzero(votes >= min(len(eliminations) // 2 + 1, votes.max()))
-
-
-def width_note(width: int) -> list[str]:
-    cut = f"Pearson's r first cut the columns to {SHORTLIST}, and " if width > SHORTLIST else ""
-    return [f"{cut}elimination dropped a fifth at a time until 30 were left"] if width > ONE_BY_ONE else []

@@ -40,7 +40,7 @@ class PearsonSelector(Ranker):
 
     def _score(self, X: Matrix, y: np.ndarray) -> np.ndarray:
         self.correlations_ = scores.correlations(X, y)
-        return np.bincount(y) / len(y) @ np.abs(self.correlations_)
+        return scores.pearson(X, y, self.correlations_)
 
 
 class InfoGainSelector(Ranker):

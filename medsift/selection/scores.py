@@ -41,9 +41,9 @@ def correlations(X: Matrix, y: np.ndarray) -> np.ndarray:
     return np.divide(together, scale, out=np.zeros_like(together), where=varies & (scale > 0)).clip(-1, 1)
 
 
-def pearson(X: Matrix, y: np.ndarray) -> np.ndarray:
+def pearson(X: Matrix, y: np.ndarray, r: np.ndarray | None = None) -> np.ndarray:
     """WEKA's correlation merit: |r| against each class, weighted by the classes' shares."""
-    return np.bincount(y) / len(y) @ np.abs(correlations(X, y))
+    return np.bincount(y) / len(y) @ np.abs(correlations(X, y) if r is None else r)
 
 
 def anova(X: Matrix, y: np.ndarray) -> np.ndarray:

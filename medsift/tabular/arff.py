@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from medsift.errors import MedsiftError
-from medsift.files import head_text, open_text
+from medsift.files import head_text, read_lines
+from medsift.tablefile import check_width
 
-MAX_CELLS = 500_000_000
+MAX_CELLS = 100_000_000
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)")
 _VALUE = re.compile(rf"""(?:{_QUOTED}|[^,'"])+|(?<=,)(?=,|$)|^(?=,)""")
@@ -31,22 +32,24 @@ def read_arff(path: Path) -> pd.DataFrame:
     defaults: list[str] = []
     rows: dict[int, dict[int, str]] = {}
     in_data = False
-    with open_text(path) as stream:
-        for number, line in enumerate(map(str.strip, stream), start=1):
-            if not line or line.startswith("%"):
-                continue
-            if in_data:
-                rows[number] = _cells(_WEIGHT.sub("", line), len(names), f"{path}, line {number}")
-            elif attribute := _ATTRIBUTE.match(line):
-                names.append(_unquoted(attribute[1]))
-                # What a sparse row leaves out is 0, which in a nominal column means its first value.
-                levels = _VALUE.findall(attribute[2].strip("{} \t")) if attribute[2].startswith("{") else []
-                defaults.append(_unquoted(levels[0]) if levels else "0")
-            elif not line.lower().startswith(("@relation", "@data")):
-                raise MedsiftError(f"{path}, line {number}: expected @attribute or @data; correct the header")
-            in_data = in_data or line.lower().startswith("@data")
-    if len(rows) * len(names) > MAX_CELLS:
-        raise MedsiftError(f"{path} has over {MAX_CELLS:,} cells; for abstracts, pass the records and not their matrix")
+    for number, line in enumerate(map(str.strip, read_lines(path)), start=1):
+        if not line or line.startswith("%"):
+            continue
+        if in_data:
+            rows[number] = _cells(_WEIGHT.sub("", line), len(names), f"{path}, line {number}")
+        elif attribute := _ATTRIBUTE.match(line):
+            names.append(_unquoted(attribute[1]))
+            # What a sparse row leaves out is 0, which in a nominal column means its first value.
+            levels = _VALUE.findall(attribute[2].strip("{} \t")) if attribute[2].startswith("{") else []
+            defaults.append(_unquoted(levels[0]) if levels else "0")
+        elif not line.lower().startswith(("@relation", "@data")):
+            raise MedsiftError(f"{path}, line {number}: expected @attribute or @data; correct the header")
+        in_data = in_data or line.lower().startswith("@data")
+        check_width(path, len(names))
+        if len(rows) * len(names) > MAX_CELLS:
+            raise MedsiftError(
+                f"{path} has over {MAX_CELLS:,} cells; for abstracts, pass the records, not their matrix"
+            )
     cells = np.tile(np.array(defaults, object), (len(rows), 1))
     for place, row in enumerate(rows.values()):
         cells[place, list(row)] = list(row.values())

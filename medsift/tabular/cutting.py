@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from medsift.errors import MedsiftError, listed
+from medsift.errors import MedsiftError
 from medsift.tabular import impacts
 from medsift.tabular.signals import Recording, Stretch
 from medsift.tabular.windows import window_values
@@ -49,16 +49,9 @@ class Cutter:
     def pieces(self, recordings: Sequence[Recording]) -> Iterator[pd.DataFrame]:
         """Frames of the ``PLACE`` columns, ``owner`` being the recording's position, and then the features."""
         for owner, recording in enumerate(recordings):
-            if absent := [name for name in self.channels if name not in recording.channels]:
-                raise MedsiftError(f"the recordings lack the channel {listed(absent)}; add it, or train without it")
             for stretch in recording.stretches(list(self.channels), self.rate):
                 for starts, strength, features in self._windows(stretch) if self.window else self._impacts(stretch):
-                    place = [
-                        np.full(len(starts), owner),
-                        stretch.times[starts],
-                        stretch.times[starts + self.length - 1],
-                        strength,
-                    ]
+                    place = owner, stretch.times[starts], stretch.times[starts + self.length - 1], strength
                     yield pd.DataFrame(dict(zip(PLACE, place, strict=True)) | features)
 
     def _windows(self, stretch: Stretch) -> Iterator[tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]]:

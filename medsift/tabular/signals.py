@@ -75,8 +75,7 @@ class Recording:
         observed = [(_unbunched(times), values) for times, values in map(self.channel, channels)]
         if not all(len(times) for times, _ in observed):
             return
-        lead = max((times for times, _ in observed), key=len)
-        runs = np.split(lead, np.flatnonzero(np.diff(lead) > _longest_gap(lead)) + 1)
+        runs = _runs(max((times for times, _ in observed), key=len))
         grid = np.concatenate([run[0] + np.arange(int((run[-1] - run[0]) * rate + 1.25)) / rate for run in runs])
         samples, valid = np.empty((len(grid), len(channels)), self.samples.dtype), np.ones(len(grid), bool)
         for column, (times, values) in enumerate(observed):
@@ -99,13 +98,14 @@ def _longest_gap(times: np.ndarray) -> float:
     return max(_GAP_SECONDS, _GAP_SAMPLES * _interval(times)) if len(times) > 1 else 60.0
 
 
+def _runs(times: np.ndarray) -> list[np.ndarray]:
+    return np.split(times, np.flatnonzero(np.diff(times) > _longest_gap(times)) + 1)
+
+
 def _unbunched(times: np.ndarray) -> np.ndarray:
     """A watch samples evenly but may stamp samples as they arrive, in bunches. Most would be lost on a grid."""
     if len(times) <= _SMOOTHING or np.median(np.diff(times)) > 0.5 * _interval(times):
         return times
-    runs, kernel = (
-        np.split(times, np.flatnonzero(np.diff(times) > _longest_gap(times)) + 1),
-        np.hanning(2 * _SMOOTHING + 1),
-    )
-    padded = (np.pad(run, _SMOOTHING, "reflect", reflect_type="odd") for run in runs)
+    kernel = np.hanning(2 * _SMOOTHING + 1)
+    padded = (np.pad(run, _SMOOTHING, "reflect", reflect_type="odd") for run in _runs(times))
     return np.concatenate([np.convolve(run, kernel / kernel.sum(), "valid") for run in padded])

@@ -11,6 +11,7 @@ from medsift.errors import MedsiftError
 from medsift.tablefile import MISSING
 
 _BLANK = MISSING | {"n.a.", "nd", "missing", "--", "—", "–", "#div/0!", "#value!", "#ref!", "#num!", "#null!"}
+_FEW_NUMBERS = 10
 _TRUTH = dict.fromkeys(("yes", "y", "true", "t"), 1.0) | dict.fromkeys(("no", "n", "false", "f"), 0.0)
 _NUMBER = re.compile(r"([$€£]?) ?([+-]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[+-]?\d+)?) ?(%|[$€£]|(?<= )[a-zµμ°][\w/²°]*)?")
 _POINT = re.compile(r"[+-]?(?:\d*|\d{1,3}(?:,\d{3})+)(?:\.\d*)?(?:e[+-]?\d+)?")
@@ -44,6 +45,9 @@ class Cells:
         if self.present and sum(bool(_DATE.fullmatch(text)) for text in self.present) >= 0.9 * len(self.present):
             return "date"
         found = [_NUMBER.fullmatch(text) for text in self.texts]
+        if sum(map(bool, found)) > _FEW_NUMBERS:
+            # Among many numbers, "<0.5" or "(3)" is one to correct, and not a category.
+            found = [_NUMBER.fullmatch(text.strip("<>≤≥=()- ")) for text in self.texts]
         rows = self.spread([bool(number) for number in found], False, bool).sum()
         units = {number[3] for number in found if number} - {None}
         return "number" if rows >= 0.8 * (self.categories() != "").sum() and len(units) <= 1 else "category"
@@ -56,11 +60,8 @@ class Cells:
     def numbers(self, decimal: str | None = ".") -> np.ndarray:
         """``decimal`` settles a column such as "1,234", which reads either way."""
         marks = self.decimal_marks()
-        if (
-            len(marks) == 2
-            and decimal is None
-            and (doubtful := next((text for text in self.present if "," in text), None))
-        ):
+        doubtful = next((text for text in self.present if "," in text), None)
+        if doubtful and len(marks) == 2 and decimal is None:
             raise self._error(doubtful, "could be thousands or a decimal; write numbers without thousands separators")
         mark = marks.pop() if len(marks) == 1 else decimal or "."
         values = []

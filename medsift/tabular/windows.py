@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
+from medsift.compiled import kernel
 from medsift.errors import UsageError, suggestion
 from medsift.parallel import on_threads
 
@@ -71,7 +71,7 @@ def window_values(
     return out.reshape(samples.shape[1] * len(names), len(starts)).T
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp"})
+@kernel(error_model="numpy", fastmath={"reassoc", "contract", "arcp"})
 def _roll(
     values: np.ndarray, starts: np.ndarray, size: int, places: np.ndarray, ordered: np.ndarray, out: np.ndarray
 ) -> None:
@@ -114,13 +114,13 @@ def _roll(
                 out[places[statistic], at] = found[statistic]
 
 
-@njit(cache=True, nogil=True, fastmath=False)
+@kernel(fastmath=False)
 def _difference(value: float, origin: float) -> float:
     """Compiled strictly, so that it is not merged with the next subtraction at the cost of a large offset's digits."""
     return value - origin
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _replace(ordered: np.ndarray, leaving: float, entering: float) -> None:
     """Swap one value for another in a sorted window. Minima and maxima do it with no branch to mispredict."""
     below = -np.inf

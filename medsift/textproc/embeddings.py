@@ -33,9 +33,7 @@ def _load(name: str) -> tuple[Any, Any, bytes]:
         if not folder.is_dir():
             folder = Path(huggingface_hub.hf_hub_download(name, "tokenizer.json")).parent
             huggingface_hub.hf_hub_download(name, "onnx/model.onnx")
-        weights = (
-            folder / "model.onnx" if (folder / "model.onnx").exists() else folder / "onnx" / "model.onnx"
-        ).read_bytes()
+        weights = (folder / ("model.onnx" if (folder / "model.onnx").exists() else "onnx/model.onnx")).read_bytes()
         tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
     except Exception as error:  # These libraries' errors share no base class.

@@ -1,7 +1,8 @@
 """A hash table that numbers 64-bit keys in the order in which they come."""
 
 import numpy as np
-from numba import njit
+
+from medsift.compiled import kernel
 
 
 class KeyTable:
@@ -27,7 +28,7 @@ class KeyTable:
         return numbers
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def find_slot(slots: np.ndarray, keys: np.ndarray, key: int) -> np.uint64:
     """Where a key is, or the free slot where it belongs."""
     mask = np.uint64(len(slots) - 1)
@@ -37,7 +38,7 @@ def find_slot(slots: np.ndarray, keys: np.ndarray, key: int) -> np.uint64:
     return slot
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _number(slots: np.ndarray, keys: np.ndarray, size: int, wanted: np.ndarray, numbers: np.ndarray) -> int:
     for at in range(len(wanted)):
         slot = find_slot(slots, keys, wanted[at])

@@ -25,6 +25,7 @@ class TermMatrix:
     terms: list[str]
     ids: Sequence[str]
     labels: Sequence[str]
+    notes: Sequence[str] = ()
 
     def save(self, path: PathLike) -> None:
         suffix = check_suffix(path, SUFFIXES)

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from medsift.compiled import kernel
 from medsift.parallel import core_count, in_order, on_threads
 from medsift.textproc.keytable import KeyTable, find_slot
 from medsift.textproc.lexicon import LINE_END, SKIPPED, Lexicon
@@ -142,7 +142,7 @@ class _TermTable(KeyTable):
         return counts[:used].copy(), columns[:used].copy(), lengths
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _count(
     ids: np.ndarray,
     ends: np.ndarray,

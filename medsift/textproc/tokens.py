@@ -11,7 +11,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from medsift.compiled import kernel
 
 STOP, NEWLINE = 0, 1
 """The word numbers of punctuation that ends a phrase, and of the end of a line."""
@@ -76,7 +77,7 @@ def tokenize(texts: Sequence[str]) -> Tokens:
         capacity *= 4
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _character(data: np.ndarray, at: int, kinds: np.ndarray) -> tuple[Any, int]:
     """The kind and byte length of the UTF-8 character at a position."""
     byte = np.int64(data[np.uint64(at)])
@@ -89,7 +90,7 @@ def _character(data: np.ndarray, at: int, kinds: np.ndarray) -> tuple[Any, int]:
     return np.uint8(_SPACE), 4
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _word_end(data: np.ndarray, start: int, kinds: np.ndarray) -> tuple[int, bool, bool]:
     """Where a word ends, whether it has a letter, and whether it has a capital after its first place."""
     at, letter, capitals, last = start, False, False, _SPACE
@@ -112,7 +113,7 @@ def _word_end(data: np.ndarray, start: int, kinds: np.ndarray) -> tuple[int, boo
     return at, letter, capitals
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _names_a_type(data: np.ndarray, start: int, at: int, kinds: np.ndarray) -> bool:
     """Whether "type" is followed by one digit or a small Roman numeral."""
     if at != start + 4 or (data[at] != 32 and data[at] != 45):
@@ -127,13 +128,13 @@ def _names_a_type(data: np.ndarray, start: int, at: int, kinds: np.ndarray) -> b
     return data[start + 3] | 32 == 101 and end > at + 1 and _character(data, end, kinds)[0] < _DIGIT
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _mixed(code: np.uint64, more: np.uint64) -> np.uint64:
     code = (code ^ more) * _MIX
     return code ^ code >> np.uint64(32)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _leading_letters(octet: np.uint64) -> np.uint64:
     """A mask over the bytes a to z with which eight bytes begin."""
     low = octet & ~_HIGH_BITS
@@ -141,7 +142,7 @@ def _leading_letters(octet: np.uint64) -> np.uint64:
     return ((others & ~others + np.uint64(1)) >> np.uint64(7)) - np.uint64(1)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _scan(
     data: np.ndarray,
     octets: np.ndarray,

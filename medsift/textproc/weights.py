@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from medsift.compiled import kernel
 from medsift.errors import MedsiftError, UsageError, suggestion
 
 WEIGHTINGS = ("count", "presence", "tfidf", "log-tfidf", "scaled")
@@ -65,7 +65,7 @@ def fit_weights(
     return TermWeights(weighting, factors, in_title[kept], title_weight), places
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _weigh(
     counts: np.ndarray,
     columns: np.ndarray,

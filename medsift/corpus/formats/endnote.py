@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from lxml import etree
-
 from medsift.corpus.formats.notes import split_decisions
-from medsift.corpus.formats.pubmed_xml import Element, damaged, text_of
+from medsift.corpus.formats.pubmed_xml import Element, stream_elements, text_of
 from medsift.corpus.record import Record, clean_doi, clean_pmid, clean_year
-from medsift.files import open_bytes
 
 _EXTRA = {
     "volume": "volume",
@@ -23,15 +20,7 @@ _EXTRA = {
 
 
 def read(path: Path) -> Iterator[Record]:
-    count = 0
-    with open_bytes(path) as stream:
-        try:
-            for _, element in etree.iterparse(stream, tag="record", resolve_entities=False, remove_comments=True):
-                count += 1
-                yield _record(element)
-                element.clear()
-        except etree.XMLSyntaxError as error:
-            raise damaged(path, count, error) from None
+    return map(_record, stream_elements(path, "record"))
 
 
 def _record(element: Element) -> Record:

@@ -8,7 +8,7 @@ from typing import Any
 from medsift.corpus.formats.table import Choice, RowReader
 from medsift.corpus.record import Broken, Entry
 from medsift.errors import MedsiftError
-from medsift.files import open_text
+from medsift.files import read_lines
 
 
 def read(path: Path, choice: Choice) -> Iterator[Entry]:
@@ -33,13 +33,13 @@ def read(path: Path, choice: Choice) -> Iterator[Entry]:
 
 
 def _objects(path: Path) -> Iterator[tuple[str, Any]]:
-    with open_text(path) as stream:
-        for number, line in enumerate(stream, start=1):
-            if number == 1 and line.lstrip().startswith("["):
-                items = _parsed(line + stream.read())
-                yield from ((f"item {at}", item) for at, item in enumerate(items or [None], start=1))
-            elif line.strip() and not line.startswith(("#", "//", "```")):
-                yield f"line {number}", _parsed(line)
+    lines = read_lines(path)
+    for number, line in enumerate(lines, start=1):
+        if number == 1 and line.lstrip().startswith("["):
+            items = _parsed("".join([line, *lines]))
+            yield from ((f"item {at}", item) for at, item in enumerate(items or [None], start=1))
+        elif line.strip() and not line.startswith(("#", "//", "```")):
+            yield f"line {number}", _parsed(line)
 
 
 def _parsed(text: str) -> Any:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from medsift.corpus.formats.table import descriptor
-from medsift.corpus.record import Broken, Entry, Record, clean_pmid, clean_year, is_retracted, plain_tag
-from medsift.files import open_text
+from medsift.corpus.formats.tagged import tagged_lines
+from medsift.corpus.record import Broken, Entry, Record, clean_pmid, clean_year, is_retracted
 
 _TAGGED = re.compile(r"(?=[A-Z ]{4}-(?: |$))[A-Z]{2,4} *-")
 
@@ -27,20 +27,18 @@ def _blocks(path: Path) -> Iterator[tuple[int, list[str], bool]]:
 
     Biopython would end a record at a blank line in an abstract, and split a wrapped keyword in two.
     """
-    start, lines = 0, []  # type: tuple[int, list[str]]
-    with open_text(path) as stream:
-        for number, line in enumerate(stream, start=1):
-            line = plain_tag(line.lstrip("\ufeff").rstrip())
-            if line.startswith("PMID-"):
-                if lines:
-                    yield start, lines, False
-                start, lines = number, [line]
-            elif lines and _TAGGED.match(line):
-                lines.append(line)
-            elif lines and line:
-                lines[-1] += " " + line.strip()
-    if lines:
-        yield start, lines, True
+    start, fields = 0, list[list[str]]()
+    for number, line in tagged_lines(path, "PMID-"):
+        if line.startswith("PMID-"):
+            if fields:
+                yield start, list(map(" ".join, fields)), False
+            start, fields = number, [[line]]
+        elif fields and _TAGGED.match(line):
+            fields.append([line])
+        elif fields and line:
+            fields[-1].append(line.strip())
+    if fields:
+        yield start, list(map(" ".join, fields)), True
 
 
 def _record(lines: list[str], start: int) -> Entry:

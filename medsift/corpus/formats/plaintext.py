@@ -6,7 +6,7 @@ from pathlib import Path
 
 from medsift.corpus.record import Broken, Entry, Record
 from medsift.errors import MedsiftError
-from medsift.files import open_text
+from medsift.files import MAX_RECORD, read_lines
 
 
 def text_files(folder: Path) -> list[Path]:
@@ -19,10 +19,9 @@ def read(path: Path) -> Iterator[Entry]:
     if not files:
         raise MedsiftError(f"the folder {path} has no .txt files; name the files in it instead")
     for file in files:
-        text = ""
-        if file.stat().st_size:
-            with open_text(file) as stream:
-                text = stream.read().strip()
+        if (size := file.stat().st_size) > MAX_RECORD:
+            raise MedsiftError(f"{file} is over the limit of {MAX_RECORD:,} characters for one abstract")
+        text = "".join(read_lines(file)).strip() if size else ""
         if not text or "\0" in text:
             yield Broken(file.name, "it holds no text")
             continue

@@ -13,10 +13,9 @@ from lxml import etree
 
 from medsift.corpus.record import Deletion, Entry, Record, clean_year, is_retracted
 from medsift.errors import MedsiftError
-from medsift.files import read_blocks
+from medsift.files import MAX_RECORD, read_blocks
 from medsift.parallel import on_threads
 
-MAX_RECORD_BYTES = 64_000_000
 _ROOT = re.compile(rb"<(PubmedArticleSet|MedlineCitationSet)(?:\s[^>]*)?(?<!/)>")
 _RECORD_ENDS = {
     b"PubmedArticleSet": (b"</PubmedArticle>", b"</PubmedBookArticle>"),
@@ -49,10 +48,25 @@ def read(path: Path, unneeded: Sequence[str] = ()) -> Iterator[Entry]:
                 count += 1
                 yield entry
     except etree.XMLSyntaxError as error:
-        raise damaged(path, count, error) from None
+        raise _damaged(path, count, error) from None
 
 
-def damaged(path: Path, count: int, error: etree.XMLSyntaxError) -> MedsiftError:
+def stream_elements(path: Path, tag: str) -> Iterator[Element]:
+    """The elements of one name in any XML file, each emptied after its turn."""
+    parser, count = etree.XMLPullParser(tag=tag, resolve_entities=False, remove_comments=True), 0
+    try:
+        for block in read_blocks(path):
+            parser.feed(block)
+            for _, element in parser.read_events():
+                count += 1
+                yield element
+                element.clear()
+        parser.close()
+    except etree.XMLSyntaxError as error:
+        raise _damaged(path, count, error) from None
+
+
+def _damaged(path: Path, count: int, error: etree.XMLSyntaxError) -> MedsiftError:
     cause = re.sub(r",? line \d+.*", "", error.msg or "", flags=re.S).strip()
     return MedsiftError(f"{path} is cut off or damaged after {count:,} records ({cause}); download it again")
 
@@ -80,10 +94,9 @@ def _documents(blocks: Iterator[bytes], path: Path, unneeded: Sequence[str] = ()
         if cut:
             yield b"".join([opening, *_without(unread, pending, cut), closing])
         pending = pending[cut:] + block
-        if len(pending) > MAX_RECORD_BYTES:
+        if len(pending) > MAX_RECORD:
             raise MedsiftError(
-                f"{path} has over {MAX_RECORD_BYTES // 10**6} MB with no end of a record; "
-                "if it is genuine, save it as UTF-8"
+                f"{path} has over {MAX_RECORD // 10**6} MB with no end of a record; if it is genuine, save it as UTF-8"
             )
     yield opening + pending
 
@@ -167,12 +180,7 @@ _SINGLE = {
     *("AuthorList", "MeshHeadingList", *_PLACE),
 }
 _REPEATED = {
-    "PublicationType",
-    "ELocationID",
-    "ArticleIdList",
-    "KeywordList",
-    "CommentsCorrectionsList",
-    "OtherAbstract",
+    *("PublicationType", "ELocationID", "ArticleIdList", "KeywordList", "CommentsCorrectionsList", "OtherAbstract"),
 }
 _WANTED = _CONTAINERS | _SINGLE | _REPEATED
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from medsift.corpus.formats.notes import pmid_in, split_decisions
-from medsift.corpus.record import Broken, Entry, Record, clean_doi, clean_pmid, clean_year, plain_tag
-from medsift.files import open_text
+from medsift.corpus.formats.tagged import tagged_lines
+from medsift.corpus.record import Broken, Entry, Record, clean_doi, clean_pmid, clean_year
 from medsift.tablefile import MISSING
 
 _TAG = re.compile(r"([A-Z][A-Z0-9]{1,3})(  ?|\t)-(?:\s+(.*)|$)")
@@ -19,43 +19,44 @@ _LINK = "https://pubmed.ncbi.nlm.nih.gov/{}/"
 _OWN_NOTE = "medsift: "
 
 Tags = dict[str, list[str]]
+_Wrapped = dict[str, list[list[str]]]
+"""Each value as the lines that it runs over."""
 
 
 def read(path: Path) -> Iterator[Entry]:
-    tags: Tags = {}
+    tags: _Wrapped = {}
     start, last, spacing = 0, "", None
-    with open_text(path) as stream:
-        for number, line in enumerate(stream, start=1):
-            line = plain_tag(line.strip("\ufeff \t\n\x1a"))
-            found = _TAG.fullmatch(line)
-            # Where tags have two spaces, a wrapped line such as "CI - 1.2" is text.
-            if not found or (spacing == "  " and found[2] == " " and found[1] not in ("TY", "ER")):
-                if line and last in _ONE_A_LINE:
-                    tags[last].append(line)
-                elif line and last:
-                    tags[last][-1] += " " + line
-                continue
-            last = found[1]
-            if last == "TY" and tags:
-                if tags.keys() & {"TY", "TI", "T1"}:
-                    yield Broken(f"line {start}", "it has no ER line")
-                tags = {}
-            if last == "ER":
-                if tags:
-                    yield _entry(tags, start)
-                tags, last = {}, ""
-                continue
-            if not tags:
-                start, spacing = number, found[2]
-            tags.setdefault(last, []).append(found[3] or "")
+    for number, line in tagged_lines(path, "TY"):
+        found = _TAG.fullmatch(line := line.lstrip())
+        # Where tags have two spaces, a wrapped line such as "CI - 1.2" is text.
+        if not found or (spacing == "  " and found[2] == " " and found[1] not in ("TY", "ER")):
+            if line and last in _ONE_A_LINE:
+                tags[last].append([line])
+            elif line and last:
+                tags[last][-1].append(line)
+            continue
+        last = found[1]
+        if last == "TY" and tags:
+            if tags.keys() & {"TY", "TI", "T1"}:
+                yield Broken(f"line {start}", "it has no ER line")
+            tags = {}
+        if last == "ER":
+            if tags:
+                yield _entry(tags, start)
+            tags, last = {}, ""
+            continue
+        if not tags:
+            start, spacing = number, found[2]
+        tags.setdefault(last, []).append([found[3] or ""])
     if tags:
         yield Broken(f"line {start}", "the file is cut off before its ER line")
 
 
-def _entry(tags: Tags, line: int) -> Entry:
-    if "TY" not in tags:
+def _entry(wrapped: _Wrapped, line: int) -> Entry:
+    if "TY" not in wrapped:
         return Broken(f"line {line}", "it has no TY line")
-    tags = {tag: kept for tag, values in tags.items() if (kept := [text.strip() for text in values if text.strip()])}
+    tags = {tag: [" ".join(lines).strip() for lines in values if any(lines)] for tag, values in wrapped.items()}
+    tags = {tag: values for tag, values in tags.items() if values}
     if tags.keys() <= {"TY"}:
         return Broken(f"line {line}", "it has no fields")
     try:

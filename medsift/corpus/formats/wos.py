@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from medsift.corpus.formats.table import split_list
-from medsift.corpus.record import Broken, Entry, Record, clean_doi, clean_pmid, clean_year, is_retracted, plain_tag
-from medsift.files import open_text
+from medsift.corpus.formats.tagged import tagged_lines
+from medsift.corpus.record import Broken, Entry, Record, clean_doi, clean_pmid, clean_year, is_retracted
 
 _EXTRA = {"VL": "volume", "IS": "issue", "BP": "pages", "EP": "ris_EP", "SN": "ris_SN", "UT": "ris_AN"}
 
@@ -14,20 +14,18 @@ _EXTRA = {"VL": "volume", "IS": "issue", "BP": "pages", "EP": "ris_EP", "SN": "r
 def read(path: Path) -> Iterator[Entry]:
     fields: dict[str, list[str]] = {}
     start, tag = 0, ""
-    with open_text(path) as stream:
-        for number, line in enumerate(stream, start=1):
-            line = plain_tag(line.lstrip("\ufeff").rstrip())
-            if re.match(r"[A-Z][A-Z0-9](?: |$)", line):
-                tag, line = line[:2], line[3:]
-                if tag == "PT" and fields:
-                    yield Broken(f"line {start}", "it has no ER line")
-                if tag == "ER" and fields:
-                    yield _record(fields)
-                if tag in ("PT", "ER"):
-                    fields = {}
-            if line and tag not in ("", "FN", "VR", "ER", "EF"):
-                start = start if fields else number
-                fields.setdefault(tag, []).append(line.strip())
+    for number, line in tagged_lines(path, "PT "):
+        if re.match(r"[A-Z][A-Z0-9](?: |$)", line):
+            tag, line = line[:2], line[3:]
+            if tag == "PT" and fields:
+                yield Broken(f"line {start}", "it has no ER line")
+            if tag == "ER" and fields:
+                yield _record(fields)
+            if tag in ("PT", "ER"):
+                fields = {}
+        if line and tag not in ("", "FN", "VR", "ER", "EF"):
+            start = start if fields else number
+            fields.setdefault(tag, []).append(line.strip())
     if fields:
         yield Broken(f"line {start}", "the file is cut off before its ER line")
 
