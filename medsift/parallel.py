@@ -6,6 +6,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import TypeVar
 
@@ -16,12 +18,24 @@ from medsift.errors import MedsiftError, missing_extra
 T = TypeVar("T")
 R = TypeVar("R")
 
+_ALLOWED: ContextVar[int | None] = ContextVar("cores", default=None)
+
 
 def core_count(jobs: int | None) -> int:
-    """The workers that ``jobs`` asks for; None and -1 mean one for each core."""
+    """The workers that ``jobs`` asks for; None and -1 mean one for each core that is allowed."""
     if jobs is not None and jobs > 0:
         return jobs
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _ALLOWED.get() or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+@contextmanager
+def at_most(jobs: int | None) -> Iterator[None]:
+    """Limit the cores that this thread's work takes where it is given no number, as in reading and counting."""
+    token = _ALLOWED.set(min(core_count(jobs), core_count(None)))
+    try:
+        yield
+    finally:
+        _ALLOWED.reset(token)
 
 
 def in_order(pool: Executor, work: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:
@@ -45,7 +59,7 @@ def on_threads(work: Callable[[T], R], items: Iterable[T], jobs: int | None = No
     if workers == 1:
         yield from map(work, items)
         return
-    pool = ThreadPoolExecutor(workers)
+    pool = ThreadPoolExecutor(workers, initializer=_ALLOWED.set, initargs=(1,))
     try:
         yield from in_order(pool, work, items, workers + 1)
     finally:
@@ -99,7 +113,7 @@ def _on_processes(work: Callable[[T], R], items: Sequence[T], workers: int) -> I
 
 def _alone(work: Callable[[T], R], item: T) -> R:
     """BLAS on one thread sums in one order, so results are the same wherever they are worked out."""
-    with threadpool_limits(1):
+    with threadpool_limits(1), at_most(1):
         return work(item)
 
 

@@ -28,7 +28,7 @@ from medsift.textproc.embeddings import embed
 from medsift.textproc.matrixfile import TermMatrix
 from medsift.textproc.stems import TextSettings
 from medsift.textproc.terms import Vocabulary, count_terms
-from medsift.textproc.weights import TermWeights, fit_weights
+from medsift.textproc.weights import TermWeights, document_counts, fit_weights
 
 EMBEDDING_WEIGHT = 0.7
 
@@ -93,7 +93,7 @@ class TextSource:
             self.vectors = _vectors(texts, recipe.embeddings, settings.mask, progress)
         self.counts, self.vocabulary = count_terms(texts, settings, jobs)
         # A term too rare in all rows is too rare in any fold, and most pairs are.
-        common = np.bincount(self.counts.indices, minlength=len(self.vocabulary)) >= self._min_df()
+        common = document_counts(self.counts) >= self._min_df()
         if not common.all():
             self.counts, self.vocabulary = self.counts[:, common], self.vocabulary.take(np.flatnonzero(common))
 

@@ -22,7 +22,7 @@ from medsift.folds import inner_splits
 from medsift.learners.balancing import BALANCERS, NEIGHBOURS
 from medsift.learners.predictors import log_loss
 from medsift.learners.task import Task
-from medsift.parallel import on_threads
+from medsift.parallel import at_most, on_threads
 from medsift.progress import Progress, silent
 from medsift.selection.elimination import shortlist
 from medsift.tabular.encoding import discrete_columns
@@ -192,7 +192,8 @@ def fit(job: Job, rows: np.ndarray, jobs: int | None = 1, progress: Progress = s
         progress(f"Fitting {part.name}", len(members), len(plan.parts))
         calibrating = (part.learner.margins or balanced or pooled or recipe.tune != "none") and plan.way != "vote"
         calibration = inner.calibration(part, keep) if calibrating else Calibration()
-        members.append(Member(part.fit(task), calibration))
+        with at_most(jobs):
+            members.append(Member(part.fit(task), calibration))
         if choosing_threshold or plan.way in ("stack", "blend") or (balanced and plan.way == "vote"):
             held_out.append(calibration.apply(inner.scores(part, keep)))
     combiner = fit_combiner(plan, held_out, inner.truth if held_out else task.y, balanced)

@@ -24,6 +24,7 @@ from medsift.dataset.tables import row_ids, table_frame
 from medsift.errors import MedsiftError, UsageError
 from medsift.files import PathLike
 from medsift.learners.task import Matrix
+from medsift.parallel import at_most
 from medsift.progress import Progress, silent
 from medsift.tabular.columns import read_columns
 from medsift.tabular.values import blank
@@ -117,19 +118,20 @@ class Model:
             batch = Batch(paths or [], work, signature, Choice(said.text, unneeded=_UNNEEDED), found)
             frames = batch.frames(jobs, scheduler, progress)
         else:
-            frames = self._score(min_probability, stream_records(data, said, found), progress)
+            frames = self._score(min_probability, stream_records(data, said, found), jobs, progress)
         for frame in frames:
             yield frame.assign(id=frame["id"].where(frame["id"] != "", (frame.index + 1).astype(str)))
         if found and problems is None:
             raise MedsiftError("; ".join(found))
 
     def _score(
-        self, least: float | None, records: Iterator[Record], progress: Progress = silent
+        self, least: float | None, records: Iterator[Record], jobs: int | None = None, progress: Progress = silent
     ) -> Iterator[pd.DataFrame]:
         """At least one frame, so that even no records give the columns."""
         for done in count(0, _BATCH):
-            batch = list(islice(records, _BATCH))
-            frame = self._results(self.features.transform(batch), [record.name for record in batch])
+            with at_most(jobs):
+                batch = list(islice(records, _BATCH))
+                frame = self._results(self.features.transform(batch), [record.name for record in batch])
             frame["has_abstract"] = np.array([bool(record.abstract) for record in batch], bool)
             frame["title"] = [record.title for record in batch]
             if batch or not done:

@@ -21,7 +21,7 @@ from medsift.corpus.record import Deletion, Record
 from medsift.dataset.documents import file_entries
 from medsift.errors import MedsiftError, UsageError
 from medsift.files import cache_folder, file_state, whole_file
-from medsift.parallel import spread
+from medsift.parallel import at_most, spread
 from medsift.progress import Progress
 
 Work = Callable[[Iterator[Record]], pd.DataFrame]
@@ -54,7 +54,7 @@ def _number(pmid: str) -> int:
     return int(pmid) if pmid.isdecimal() and int(pmid) < _PMIDS else 0
 
 
-def _work_on(work: Work, choice: Choice, path: Path) -> FileResult:
+def _work_on(work: Work, choice: Choice, jobs: int | None, path: Path) -> FileResult:
     result = FileResult()
 
     def records() -> Iterator[Record]:
@@ -67,7 +67,8 @@ def _work_on(work: Work, choice: Choice, path: Path) -> FileResult:
                 yield entry
 
     try:
-        result.rows = work(records())
+        with at_most(jobs):
+            result.rows = work(records())
     except UsageError:
         raise
     except (MedsiftError, OSError) as error:
@@ -91,7 +92,7 @@ class Batch:
         waiting = {file: path for file, path in zip(saved, self.paths, strict=True) if not file.exists()}
         size = sum(path.stat().st_size for path in waiting.values() if path.exists())
         paths = [path.resolve() if scheduler else path for path in waiting.values()]
-        work = partial(_work_on, self.work, self.choice)
+        work = partial(_work_on, self.work, self.choice, jobs)
         results = spread(work, paths, jobs if size > _WORTH_PROCESSES else 1, scheduler, processes=True)
         failed = {}
         for done, (file, result) in enumerate(zip(waiting, results, strict=True), start=len(saved) - len(waiting) + 1):

@@ -12,6 +12,7 @@ import numpy as np
 from medsift.compiled import kernel
 from medsift.learners.task import Task, dense
 from medsift.learners.trees import Trees, as_grown, join_trees, tree_count
+from medsift.parallel import on_threads
 
 _RANKS = 64 * 64
 _PRIME = 2**31 - 1
@@ -29,28 +30,29 @@ def fit_forest(
 
 
 def grow(task: Task, count: int, depth: int | None, leaf: int, share: float, entropy: bool, draw: bool = True) -> Trees:
-    X, rng = np.ascontiguousarray(dense(as_grown(task.X).T)), np.random.default_rng(task.seed)
+    X, y = np.ascontiguousarray(dense(as_grown(task.X).T)), task.y.astype(np.uint32)
     (width, height), ranks = X.shape, np.array([_ranks(column) for column in X])
     settings = max(1, int(share * width) if share else math.isqrt(width)), depth or height, leaf, entropy
-    y, grown, importances = task.y.astype(np.uint32), [], np.zeros(width)
-    files = (
-        np.zeros(_RANKS, np.uint32),
-        np.zeros(height + 1, np.uint32),
-        np.zeros(64, np.uint64),
-        np.zeros(task.classes),
-    )
-    for seed in rng.integers(1, _PRIME, count):
-        draws = np.bincount(rng.integers(height, size=height), minlength=height) if draw else 1
-        weights = task.row_weights() * draws
+
+    def one_tree(number: int) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
+        rng = np.random.default_rng([task.seed, number])
+        weights = task.row_weights() * (np.bincount(rng.integers(height, size=height), minlength=height) if draw else 1)
         rows, gains = np.flatnonzero(weights).astype(np.uint32), np.zeros(width)
         most = 2 * len(rows)
         tree = np.full(most, -1), np.zeros(most), np.zeros((most, 2), np.int64), np.zeros((most, task.classes))
-        spans, order = np.zeros((most, 3), np.int64), np.arange(width)
-        nodes = _grow_tree(X, ranks, (y, weights), rows, seed, settings, (*tree, gains, spans, order), files)
+        work = *tree, gains, np.zeros((most, 3), np.int64), np.arange(width)
+        files = (
+            np.zeros(_RANKS, np.uint32),
+            np.zeros(height, np.uint32),
+            np.zeros(64, np.uint64),
+            np.zeros(task.classes),
+        )
+        nodes = _grow_tree(X, ranks, (y, weights), rows, rng.integers(1, _PRIME), settings, work, files)
         *shape, sums = (array[:nodes].copy() for array in tree)
-        grown.append((*shape, sums / (count * sums.sum(axis=1, keepdims=True))))
-        importances += gains / (gains.sum() or 1)
-    return join_trees(grown, importances / count, shares=True)
+        return (*shape, sums / (count * sums.sum(axis=1, keepdims=True))), gains / (gains.sum() or 1)
+
+    grown, importances = zip(*on_threads(one_tree, range(count), 1 if height < 1000 else None), strict=True)
+    return join_trees(list(grown), np.mean(importances, axis=0), shares=True)
 
 
 def _ranks(column: np.ndarray) -> np.ndarray:

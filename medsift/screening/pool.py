@@ -11,7 +11,7 @@ from medsift.textproc.embeddings import embed
 from medsift.textproc.stems import Stems, TextSettings
 from medsift.textproc.terms import count_terms
 from medsift.textproc.tokens import tokenize
-from medsift.textproc.weights import fit_weights
+from medsift.textproc.weights import document_counts, fit_weights
 
 BLOCKS = {"words": 0.14, "pairs": 0.45, "title": 0.17, "style": 0.17, "headings": 0.05, "length": 0.02}
 """Each block's share of a row's squared length."""
@@ -26,13 +26,13 @@ class Pool:
     def __init__(self, records: Sequence[Record], embeddings: str | None = None) -> None:
         texts = [record.text for record in records]
         counts, vocabulary = count_terms(texts, _TERMS)
-        repeated = np.bincount(counts.indices, minlength=len(vocabulary)) > 1
+        repeated = document_counts(counts) > 1
         title, pair = vocabulary.in_title, vocabulary.is_pair
         words = np.flatnonzero(repeated & ~title & ~pair)
         self.columns = {vocabulary.stems[key]: column for column, key in enumerate(vocabulary.keys[words].tolist())}
         blocks = [_weighted(counts[:, chosen]) for chosen in (words, repeated & ~title & pair, repeated & title)]
         counts = count_terms(texts, _STYLE)[0]
-        common = np.bincount(counts.indices, minlength=counts.shape[1]) > max(1, _COMMON * len(texts))
+        common = document_counts(counts) > max(1, _COMMON * len(texts))
         blocks += [_weighted(counts[:, common], idf_power=0), _weighted(_headings(records)), _lengths(records)]
         del counts, vocabulary
         for block, share in zip(blocks, BLOCKS.values(), strict=True):

@@ -27,14 +27,14 @@ class Rule:
         ``labels`` are in the order presented, out of ``pool`` records. Only windows from ``since`` on are
         tried, since records added then could not have been drawn before.
         """
-        return _p_value(np.asarray(labels, np.int64), pool, since, self.recall, _log_factorials(pool))
+        return _p_value(np.asarray(labels, np.int64), pool, since, self.recall, _log_factorials(pool), 1.0)
 
     def first_stop(self, labels: np.ndarray, pool: int) -> int | None:
         """How many records are read when the rule first says stop."""
         labels, table = np.asarray(labels, np.int64), _log_factorials(pool)
 
         def stops(read: int) -> bool:
-            return _p_value(labels[:read], pool, 0, self.recall, table) < 1 - self.confidence
+            return _p_value(labels[:read], pool, 0, self.recall, table, 1 - self.confidence) < 1 - self.confidence
 
         # Between two finds p only falls, so one test at the end of each such stretch tells if the stop is in it.
         for start, end in pairwise([1, *(np.flatnonzero(labels) + 1).tolist(), len(labels) + 1]):
@@ -48,8 +48,9 @@ def _log_factorials(count: int) -> np.ndarray:
 
 
 @kernel()
-def _p_value(labels: np.ndarray, pool: int, since: int, recall: float, logs: np.ndarray) -> float:
-    found, inside, smallest = labels.sum(), 0, 1.0
+def _p_value(labels: np.ndarray, pool: int, since: int, recall: float, logs: np.ndarray, smallest: float) -> float:
+    """The smallest p of any window, or ``smallest`` if that is less."""
+    found, inside = labels.sum(), 0
     for start in range(len(labels) - 1, since - 1, -1):
         inside += labels[start]
         # Of windows with as many finds, the longest has the smallest p.
@@ -57,6 +58,9 @@ def _p_value(labels: np.ndarray, pool: int, since: int, recall: float, logs: np.
             continue
         drawn, urn = len(labels) - start, pool - start
         relevant = int(np.floor(found / recall + 1 - (found - inside)))
+        # With a find more than chance would give, p is over a half.
+        if smallest <= 0.5 and inside >= drawn * relevant / urn + 1:
+            continue
         chance = 0.0
         for hits in range(inside, max(0, drawn + relevant - urn) - 1, -1):
             ways = logs[relevant] - logs[hits] - logs[relevant - hits] + logs[urn - relevant] - logs[drawn - hits]

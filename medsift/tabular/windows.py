@@ -94,7 +94,10 @@ def _roll(
             if start == previous + 1:
                 _replace(ordered, values[previous], window[size - 1])
             else:
-                ordered[:] = np.sort(window)
+                # Assigning a whole slice would take seconds to compile.
+                for place in range(size):
+                    ordered[place] = window[place]
+                ordered.sort()
             previous, median = start, (ordered[(size - 1) // 2] + ordered[size // 2]) / 2
         variance = second / (n - 1) if size > 1 else np.nan
         deviation = np.sqrt(variance)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -81,29 +82,29 @@ def count_terms(
     """Count every term of the texts. Columns are in the stems' alphabetical order, words before pairs."""
     lexicon, table = Lexicon(settings), _TermTable(np.zeros(0, np.int64))
     matrix = _count_all(texts, lexicon, table, settings, jobs)
-    stems = np.array(list(lexicon.numbers)[1:], object)
-    # Sixteen letters as two numbers sort several times faster than strings do.
-    order = np.lexsort(
-        stems.astype("U16").view(np.uint32).clip(max=255).astype("u1").view(">u8").reshape(-1, 2).T[::-1]
-    )
-    keys = _renumber(table.keys[: table.size], _inverse(order))
-    columns = np.argsort(keys)
-    matrix.indices = _inverse(columns).astype(matrix.indices.dtype).take(matrix.indices)
-    return matrix, Vocabulary(settings, stems[order].tolist(), lexicon.spellings()[order].tolist(), keys[columns])
+    stems, keys = list(lexicon.numbers)[1:], table.keys[: table.size]
+    # Sixteen bytes as two numbers sort several times faster than strings do.
+    starts = np.array("\n".join([*stems, ""]).encode().split(b"\n")[:-1], "S16").view(">u8").reshape(-1, 2)
+    columns = np.argsort(_renumber(keys, _inverse(np.lexsort(starts.T[::-1]))))
+    _move(matrix.indices, _inverse(columns).astype(np.int32))
+    return matrix, Vocabulary(settings, stems, lexicon.spellings().tolist(), keys[columns])
 
 
 def _count_all(
     texts: Sequence[str], lexicon: Lexicon, table: "_TermTable", settings: TextSettings, jobs: int | None
 ) -> sparse.csr_matrix:
     """Other threads scan chunks ahead and count behind, while this one stems the new words."""
-    pieces = (texts[start : start + _CHUNK] for start in range(0, max(len(texts), 1), _CHUNK))
-    jobs = core_count(jobs) if len(texts) > _CHUNK else 1
+    # Most new words come early, so a short first chunk sets this thread to work sooner.
+    edges = [0, *range(_CHUNK // 4, len(texts), _CHUNK), len(texts)]
+    pieces, jobs = (texts[start:end] for start, end in pairwise(edges)), core_count(jobs) if edges[2:] else 1
     stemmed = ((tokens, lexicon.read(tokens)) for tokens in on_threads(tokenize, pieces, jobs))
+
+    def count(chunk: tuple[Tokens, np.ndarray]) -> tuple[np.ndarray, ...]:
+        return table.count(*chunk, settings, lexicon.grows)
+
     # A growing table takes its chunks one after another.
     with ThreadPoolExecutor(1 if lexicon.grows else jobs) as pool:
-        parts = list(
-            in_order(pool, lambda chunk: table.count(chunk[0], chunk[1], settings, lexicon.grows), stemmed, jobs + 1)
-        )
+        parts = list(map(count, stemmed) if jobs == 1 else in_order(pool, count, stemmed, jobs + 1))
     counts, columns, lengths = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     return sparse.csr_matrix((counts, columns, np.append(0, np.cumsum(lengths))), shape=(len(lengths), table.size))
 
@@ -112,6 +113,12 @@ def _inverse(order: np.ndarray) -> np.ndarray:
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
     return places
+
+
+@kernel()
+def _move(columns: np.ndarray, places: np.ndarray) -> None:
+    for at in range(len(columns)):
+        columns[at] = places[np.uint64(columns[at])]
 
 
 def _unpack(keys: np.ndarray) -> np.ndarray:
@@ -134,10 +141,10 @@ class _TermTable(KeyTable):
         most_new = blocks * (len(stem_of) + pairs * words)
         if grow:
             self.make_room(most_new)
-        counts, columns = np.empty((2, words * blocks * settings.ngrams), np.int32)
+        counts, columns = np.zeros((2, words * blocks * settings.ngrams), np.int32)
         lengths, latest = np.zeros(len(tokens.ends) - 1, np.int64), np.zeros(len(self.keys), np.int32)
         text = (tokens.ids, tokens.ends, stem_of, pairs, settings.title_block)
-        table = (grow, self.slots, self.keys, self.size, latest)
+        table = (grow, self.slots, self.keys, self.size, latest, np.zeros_like(stem_of))
         self.size, used = _count(*text, *table, counts, columns, lengths)
         return counts[:used].copy(), columns[:used].copy(), lengths
 
@@ -154,11 +161,15 @@ def _count(
     keys: np.ndarray,
     size: int,
     latest: np.ndarray,
+    alone: np.ndarray,
     counts: np.ndarray,
     columns: np.ndarray,
     lengths: np.ndarray,
 ) -> tuple[int, int]:
-    """``latest`` is where each column was last written, plus one, which shows a repeat within a row."""
+    """``latest`` is where each column was last written, plus one, which shows a repeat within a row.
+
+    ``alone`` is each word's own column, plus one, once it has been looked up.
+    """
     used = 0
     for row in range(len(lengths)):
         row_start, previous, title_end = used, -1, 0
@@ -168,27 +179,31 @@ def _count(
                     title_end = at
                     break
         for at in range(ends[row], ends[row + 1]):
-            stem: Any = np.int64(stem_of[np.uint64(ids[at])])
+            word = np.uint64(ids[np.uint64(at)])
+            stem: Any = np.int64(stem_of[word])
             if stem < 0:
                 previous = previous if stem == SKIPPED else -1
                 continue
             for block in range(1 + (at < title_end)):
                 for paired in range(1 + (pairs and previous >= 0)):
-                    key = block * TITLE | paired * (previous + 1) << _HALF | stem
-                    slot = find_slot(slots, keys, key)
-                    if not slots[slot]:
-                        if not grow:
-                            continue
-                        keys[size] = key
-                        size += 1
-                        slots[slot] = size
-                    column = np.uint64(slots[slot] - 1)
-                    if latest[column] > row_start:
-                        counts[np.uint64(latest[column] - 1)] += 1
-                    else:
-                        counts[used], columns[used] = 1, column
-                        used += 1
-                        latest[column] = used
+                    found = 0 if block or paired else alone[word]
+                    if not found:
+                        key = block * TITLE | paired * (previous + 1) << _HALF | stem
+                        slot = find_slot(slots, keys, key)
+                        if not slots[slot]:
+                            if not grow:
+                                continue
+                            keys[size] = key
+                            size += 1
+                            slots[slot] = size
+                        found = slots[slot]
+                        alone[word] = alone[word] if block or paired else found
+                    column = np.uint64(found - 1)
+                    # Whether a term is new in a row is a toss-up, so this is written without a branch.
+                    new = latest[column] <= row_start
+                    place = np.uint64(used if new else latest[column] - 1)
+                    counts[place], columns[place] = counts[place] + 1, column
+                    used, latest[column] = used + new, place + np.uint64(1)
             previous = stem
         lengths[row] = used - row_start
     return size, used

@@ -60,7 +60,7 @@ def _kinds() -> np.ndarray:
 
 def tokenize(texts: Sequence[str]) -> Tokens:
     encoded = [text.encode(errors="replace") for text in texts]
-    limits = np.cumsum([0, *(len(text) + 1 for text in encoded)])
+    limits = np.cumsum([0, *map(len, encoded)]) + np.arange(len(encoded) + 1)
     # The padding lets the scanner look ahead without checking for the end.
     data = np.frombuffer(b" ".join([*encoded, b" " * 16]), np.uint8)
     octets = np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))

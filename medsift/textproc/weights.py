@@ -52,7 +52,7 @@ def fit_weights(
     """Returns the weights, and each column's place among those kept (-1 if under ``min_df`` documents)."""
     if weighting not in WEIGHTINGS:
         raise UsageError(f'no weighting "{weighting}"; {suggestion(weighting, WEIGHTINGS)}')
-    documents = np.bincount(counts.indices, minlength=counts.shape[1])
+    documents = document_counts(counts)
     kept = documents >= np.maximum(min_df, 1)
     if not kept.any():
         raise MedsiftError("the texts hold only stop words, numbers and terms rarer than --min-df; check the text")
@@ -63,6 +63,19 @@ def fit_weights(
         factors /= counts.max(axis=0).toarray().ravel()[kept]
     places = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1).astype(np.int32)
     return TermWeights(weighting, factors, in_title[kept], title_weight), places
+
+
+def document_counts(counts: sparse.csr_matrix) -> np.ndarray:
+    """In how many rows each term is. NumPy's ``bincount`` would first copy every index to 64 bits."""
+    documents = np.zeros(counts.shape[1], np.int64)
+    _tally(counts.indices, documents)
+    return documents
+
+
+@kernel()
+def _tally(columns: np.ndarray, documents: np.ndarray) -> None:
+    for at in range(len(columns)):
+        documents[np.uint64(columns[at])] += 1
 
 
 @kernel()

@@ -14,7 +14,7 @@ from lxml import etree
 from medsift.corpus.record import Deletion, Entry, Record, clean_year, is_retracted
 from medsift.errors import MedsiftError
 from medsift.files import MAX_RECORD, read_blocks
-from medsift.parallel import on_threads
+from medsift.parallel import core_count, on_threads
 
 _ROOT = re.compile(rb"<(PubmedArticleSet|MedlineCitationSet)(?:\s[^>]*)?(?<!/)>")
 _RECORD_ENDS = {
@@ -43,7 +43,8 @@ def parse_xml(data: bytes) -> Element:
 def read(path: Path, unneeded: Sequence[str] = ()) -> Iterator[Entry]:
     count = 0
     try:
-        for root in on_threads(parse_xml, _documents(read_blocks(path, 1 << 21), path, unneeded), 2):
+        documents = _documents(read_blocks(path, 1 << 21), path, unneeded)
+        for root in on_threads(parse_xml, documents, min(2, core_count(None))):
             for entry in entries(root):
                 count += 1
                 yield entry
