@@ -13,6 +13,7 @@ import matplotlib
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from medsift.files import whole_file
 
@@ -26,7 +27,7 @@ _STYLE: dict[Any, Any] = {
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.cycler(color=[BLUE, RED, GREEN, ORANGE, "#cc79a7", "#56b4e9", "#000000"]),
+    "axes.prop_cycle": cycler(color=[BLUE, RED, GREEN, ORANGE, "#cc79a7", "#56b4e9", "#000000"]),
     "legend.frameon": False,
 }
 
