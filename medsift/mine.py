@@ -54,6 +54,7 @@ def mine(
     offline: bool = False,
     seed: int = 0,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Mined:
     """Gather a disease's records from PubMed or from ``sources``, and write the results to ``folder``."""
@@ -76,7 +77,7 @@ def mine(
         _label(corpus, risk_query)
         mined.records, data = list(corpus), load_dataset(corpus)
         shared: dict[str, Any] = {"seed": seed, "jobs": jobs, "progress": progress, "positive": "risk"}
-        mined.evaluations = evaluate(data, select="none,pearson,infogain", **shared)
+        mined.evaluations = evaluate(data, select="none,pearson,infogain", scheduler=scheduler, **shared)
         mined.best = max(mined.evaluations[1:], key=lambda result: result.metrics["average_precision"].value)
         model = train(data, select=mined.best.recipe.select, **shared)
         terms = rank(data, mined.best.recipe.select, **shared)

@@ -142,3 +142,10 @@ def test_a_newer_format_is_refused(corpus):
         db.execute("PRAGMA user_version = 99")
     with pytest.raises(MedsiftError, match="format 99"):
         Corpus("c.db")
+
+
+def test_export_takes_one_label(run, papers):
+    run("import", "c.db", papers)
+    assert [row["label"] for row in run("export", "c.db", "--label", "risk").rows] == ["risk"] * 30
+    assert len(run("export", "c.db", "--label", "risk", "--query", "1000 OR 1001").rows) == 1
+    assert 'did you mean "risk"' in run("export", "c.db", "--label", "riks", status=2).stderr

@@ -13,6 +13,8 @@ from scipy.stats import hypergeom
 
 from medsift.corpus import Corpus, Record
 from medsift.screening import Session, simulate
+from medsift.screening.pool import Pool
+from medsift.screening.ranker import Ranker
 from medsift.screening.server import make_app
 from medsift.screening.session import UNSURE_WAIT
 from medsift.screening.simulation import loss_and_saving
@@ -145,3 +147,11 @@ def test_the_first_stop_is_the_first_small_p(start, zeros, recall):
     labels, rule = np.array(start + [0] * zeros, int), Rule(recall, 0.9)
     small = (read for read in range(1, len(labels) + 1) if rule.p_value(labels[:read], len(labels)) < 1 - 0.9)
     assert rule.first_stop(labels, len(labels)) == next(small, None)
+
+
+def test_before_any_find_the_most_typical_records_come_first():
+    rows = samples.papers(40, topics=("risk",)) + samples.papers(8, topics=("other", "lab"), seed=1)
+    ranker = Ranker(Pool([Record(title="", abstract=row["abstract"]) for row in rows]))
+    for _ in range(10):
+        assert (row := ranker.next()) < 40
+        ranker.learn(row, False)

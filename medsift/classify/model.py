@@ -63,7 +63,7 @@ class Model:
         return self.classifier.threshold
 
     def summary(self) -> str:
-        counts = ", ".join(f"{name} {count:,}" for name, count in self.counts.items())
+        counts = ", ".join(f"{name}: {rows:,}" for name, rows in self.counts.items())
         text = f"Trained {self.recipe['model']} on {sum(self.counts.values()):,} rows ({counts})."
         if self.classifier.columns is not None:
             text += f" Selection kept {len(self.classifier.columns):,} columns."

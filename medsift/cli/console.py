@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from medsift.files import whole_file
 from medsift.output import FrameRows, Rows, write_csv, write_rows
 from medsift.progress import Progress
 
@@ -36,8 +37,12 @@ def notes(lines: Iterable[str]) -> None:
     note(*(f"Note: {line}." for line in dict.fromkeys(lines)))
 
 
-def show_json(value: Any) -> None:
-    click.echo(json.dumps(value, indent=2))
+def show_json(value: Any, output: Path | None = None) -> None:
+    if output:
+        with whole_file(output) as draft:
+            draft.write_text(json.dumps(value, indent=2), encoding="utf-8")
+    else:
+        click.echo(json.dumps(value, indent=2))
 
 
 def show_frames(frames: "Iterable[pd.DataFrame]", output: Path | None) -> None:

@@ -110,6 +110,7 @@ def update(path: Path) -> None:
 @click.option("--label", metavar="NAME", help="Label every record, in place of the labels in the files.")
 @options.target
 @options.text
+@options.cores
 def import_(path: Path, files: tuple[Path, ...], label: str | None, **columns: Any) -> None:
     """Add citation files to a corpus file, with the labels they carry."""
     from medsift.corpus.corpus import Corpus
@@ -190,18 +191,19 @@ def _show_status(found: "Status") -> None:
 @click.command(epilog=example("medsift export stroke.db --query '2020:2026[dp]' -o recent.csv"))
 @options.corpus
 @click.option("--query", help="Export only the records that match this local query.")
+@click.option("--label", metavar="NAME", help="Export only the records with this label.")
 @click.option("--model", "model_path", type=PATH, metavar="FILE", help="Add this model's predictions.")
 @options.output("Write .csv, .tsv, .xlsx, .jsonl or .ris.")
-def export(path: Path, query: str | None, model_path: Path | None, output: Path | None) -> None:
+def export(path: Path, model_path: Path | None, output: Path | None, **chosen: Any) -> None:
     """Write a corpus's records and labels."""
     from medsift.corpus.corpus import Corpus
 
     model = medsift.load_model(model_path) if model_path else None
     with Corpus(path, create=False) as corpus:
         if output:
-            corpus.export(output, query=query, model=model)
+            corpus.export(output, model=model, **chosen)
         else:
-            console.show_rows(*corpus.table(query=query, model=model))
+            console.show_rows(*corpus.table(model=model, **chosen))
 
 
 COMMANDS = [fetch, update, import_, label, status, export]

@@ -33,6 +33,7 @@ _naming = options.together(
 @options.offline
 @options.seed
 @options.jobs
+@options.scheduler
 def mine(disease: str, output: Path, **given: Any) -> None:
     """From a disease's name to a classifier, its top risk factors and a report."""
     from medsift import mine as job

@@ -1,6 +1,7 @@
 """Commands that rank, evaluate, train and classify."""
 
 import shlex
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -79,14 +80,9 @@ def evaluate(
     data: list[Path], test: tuple[Path, ...], as_json: bool, report: Path | None, output: Path | None, **given: Any
 ) -> None:
     """Score a recipe. Comma-separated values compare recipes on the same folds."""
-    import json
-    import sys
-
     from medsift.classify import evaluation
-    from medsift.files import whole_file
-    from medsift.output import SUFFIXES
 
-    options.check_output(output, [*data, *test], [".json"] if as_json else [*SUFFIXES, ".json"])
+    as_json = options.check_json_output(output, [*data, *test], as_json)
     options.check_output(report, [*data, *test], [".html"])
     with console.progress_bar() as progress:
         results = evaluation.evaluate(
@@ -98,11 +94,8 @@ def evaluate(
         for point in result.learning_curve:
             scores = f"{point.train:.3f} in training, {point.held_out:.3f} held out"
             console.note(f"Accuracy of {result.recipe} from {point.rows:,} rows: {scores}")
-    if output and output.suffix.lower() == ".json":
-        with whole_file(output) as draft:
-            draft.write_text(json.dumps([result.to_dict() for result in results], indent=2), encoding="utf-8")
-    elif as_json:
-        console.show_json([result.to_dict() for result in results])
+    if as_json:
+        console.show_json([result.to_dict() for result in results], output)
     elif output or not sys.stdout.isatty():
         console.show_frames([evaluation.score_table(results)], output)
     else:
@@ -224,6 +217,7 @@ def classify(
 @click.option("--stats", metavar="LIST", help="Some of mean, median, std, var, skew, kurt. Default: all.")
 @options.output()
 @options.columns
+@options.cores
 def windows(data: list[Path], output: Path | None, **given: Any) -> None:
     """Write rolling-window features of recordings."""
     from medsift.dataset.recordings import window_table

@@ -12,6 +12,7 @@ import click
 
 from medsift.files import check_writable, open_text, protect_inputs
 from medsift.output import SUFFIXES, check_suffix
+from medsift.parallel import at_most
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -42,6 +43,11 @@ def _with_standard_input(context: click.Context, _: click.Parameter, paths: Sequ
             with found[at].open("wb") as copy:
                 shutil.copyfileobj(sys.stdin.buffer if str(path) == "-" else path.open("rb"), copy)
     return found
+
+
+def _hold_to(context: click.Context, _option: click.Parameter, jobs: int | None) -> int | None:
+    context.with_resource(at_most(jobs))
+    return jobs
 
 
 def _words(_context: click.Context, _option: click.Parameter, value: str | None) -> list[str] | None:
@@ -85,7 +91,9 @@ def output(help: str = "Write to FILE; its suffix picks the format.", required: 
 corpus = click.argument("path", metavar="CORPUS", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 seed = click.option("--seed", type=click.IntRange(0, 2**31 - 1000), default=0, help="Seed of every random choice.")
-jobs = click.option("--jobs", type=click.IntRange(min=-1), metavar="N", help="Cores to use. Default: all.")
+_JOBS: dict[str, Any] = {"type": click.IntRange(min=-1), "metavar": "N", "help": "Cores to use. Default: all."}
+jobs = click.option("--jobs", callback=_hold_to, **_JOBS)
+cores = click.option("--jobs", callback=_hold_to, expose_value=False, **_JOBS)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Send the work to this Dask scheduler.")
 embeddings = click.option("--embeddings", metavar="MODEL", help="Add sentence vectors: a hub name or a folder.")
 offline = click.option("--offline", is_flag=True, help="Use only PubMed replies that are in the cache.")
@@ -174,3 +182,9 @@ def check_output(path: Path | None, inputs: Iterable[Path | None], suffixes: Seq
         check_suffix(path, suffixes)
     if path:
         check_writable(path)
+
+
+def check_json_output(path: Path | None, inputs: Iterable[Path], as_json: bool) -> bool:
+    """Returns whether the result is to be JSON, by ``--json`` or by the file's name."""
+    check_output(path, inputs, [".json"] if as_json else [*SUFFIXES, ".json"])
+    return as_json or (path is not None and path.suffix.lower() == ".json")

@@ -1,5 +1,6 @@
 """Commands for labelling in person."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ _rule = options.together(
     options.positive,
     options.seed,
     options.embeddings,
+    options.cores,
 )
 
 
@@ -26,8 +28,6 @@ _rule = options.together(
 @_rule
 def screen(path: Path, no_browser: bool, **given: Any) -> None:
     """Label abstracts on a local page, the likeliest first."""
-    import sys
-
     from medsift.screening import server
 
     def ready(address: str) -> None:
@@ -44,23 +44,25 @@ def screen(path: Path, no_browser: bool, **given: Any) -> None:
 @options.data()
 @click.option("--start", metavar="ROW,ROW", help="Rows known at first, from 0. Default: one of each class.")
 @options.as_json
+@options.output("Write .json, or the figures alone as a table.")
 @options.target
 @options.text
 @_rule
-def simulate(data: list[Path], start: str | None, as_json: bool, **given: Any) -> None:
+def simulate(data: list[Path], start: str | None, as_json: bool, output: Path | None, **given: Any) -> None:
     """Replay screening on labelled data."""
     from medsift.screening import simulation
 
+    as_json = options.check_json_output(output, data, as_json)
     rows = (start or "").replace(",", " ").split()
     if not all(map(str.isdecimal, rows)):
         raise UsageError(f'--start is "{start}"; give row numbers such as 12,40')
     with console.progress_bar() as progress:
         result = asdict(simulation.simulate(data, list(map(int, rows)), progress=progress, **given))
     if as_json:
-        console.show_json(result)
+        console.show_json(result, output)
     else:
         del result["order"]
-        console.show_rows(list(result), [list(result.values())])
+        console.show_rows(list(result), [list(result.values())], output)
 
 
 COMMANDS = [screen, simulate]

@@ -17,7 +17,7 @@ from medsift.corpus.formats.table import Choice
 from medsift.corpus.importing import Imported
 from medsift.corpus.record import Deletion, Record, clean_label
 from medsift.corpus.searches import Search
-from medsift.errors import MedsiftError, UsageError
+from medsift.errors import MedsiftError, UsageError, suggestion
 from medsift.files import PathLike, protect_inputs
 from medsift.progress import Progress, silent
 
@@ -314,18 +314,33 @@ class Corpus:
                 searches=self.searches(),
             )
 
-    def export(self, path: PathLike, *, query: str | None = None, model: Scorer | None = None) -> None:
-        """Write records and labels, and a ``model``'s predictions, in the format that the suffix names."""
+    def export(
+        self, path: PathLike, *, query: str | None = None, label: str | None = None, model: Scorer | None = None
+    ) -> None:
+        """Write records and labels, and a ``model``'s predictions, in the format that the suffix names.
+
+        ``query`` and ``label`` take only the records that match a local query, or have that label.
+        """
         protect_inputs([path], [self.path])
         with self.transaction(write=False):
-            self._to_export(query, model).save(path)
+            self._to_export(query, label, model).save(path)
 
-    def table(self, *, query: str | None = None, model: Scorer | None = None) -> tuple[list[str], Iterator[list[Any]]]:
+    def table(
+        self, *, query: str | None = None, label: str | None = None, model: Scorer | None = None
+    ) -> tuple[list[str], Iterator[list[Any]]]:
         """The header and rows that `export` writes."""
-        return self._to_export(query, model).table()
+        return self._to_export(query, label, model).table()
 
-    def _to_export(self, query: str | None, model: Scorer | None) -> exporting.Export:
+    def _to_export(self, query: str | None, label: str | None, model: Scorer | None) -> exporting.Export:
         keys, verdicts = None if query is None else self.find(query), self.verdicts()
+        if label is not None:
+            having = {key for key, verdict in verdicts.items() if verdict.names == (label,)}
+            if not having:
+                names = _counts(verdicts)
+                raise UsageError(
+                    f'no record is labelled "{label}"; {suggestion(label, names) if names else "label some"}'
+                )
+            keys = having if keys is None else having & keys
         records: Iterable[Record] = (record for _, record in self._labelled(keys, verdicts))
         with self.transaction(write=False):
             extras = store.extra_names(self.db, keys)

@@ -27,6 +27,8 @@ class Ranker:
         self.signs, self.trust, self.duals = np.zeros((3, count))
         self.weights = np.zeros(pool.X.shape[1] + 1)
         self._shortlist, self._costs = np.zeros(0, int), {False: C, True: C}
+        # With nothing relevant to learn from, the SVM would offer the oddest records. The most typical do far better.
+        self._guide = self._typical = np.append(pool.X.T @ np.ones(count, np.float32), 0).astype(float) / count
         self._labels = self._found = self._labels_solved = self._found_solved = 0
 
     def hint(self, labels: Mapping[int, bool]) -> None:
@@ -50,7 +52,7 @@ class Ranker:
             self._refit()
         elif refit:
             self._solve(np.array([row]), np.array([self._costs[relevant]]))
-            self.scores[self._shortlist] = margins(self.pool.X, self._shortlist, self.weights)
+            self.scores[self._shortlist] = margins(self.pool.X, self._shortlist, self._guide)
 
     def next(self, passing: Sequence[int] = ()) -> int | None:
         """The likeliest unread record, other than those in ``passing``."""
@@ -74,6 +76,7 @@ class Ranker:
         self._solve(rows, cost * trust * np.where(relevant, boost, 1))
         self._costs = {False: cost, True: cost * boost}
         self._labels_solved, self._found_solved = self._labels, self._found
+        self._guide = self.weights if found else self._typical
         self._score_all()
 
     def _solve(self, rows: np.ndarray, costs: np.ndarray) -> None:
@@ -83,7 +86,7 @@ class Ranker:
 
     def _score_all(self) -> None:
         unread = np.flatnonzero(~self.read)
-        self.scores[unread] = margins(self.pool.X, unread, self.weights)
+        self.scores[unread] = margins(self.pool.X, unread, self._guide)
         if len(unread) > _SHORTLIST:
             unread = unread[self.scores[unread] >= np.partition(self.scores[unread], -_SHORTLIST)[-_SHORTLIST]]
         self._shortlist = self._in_order(unread)[:_SHORTLIST]
