@@ -1,15 +1,16 @@
 """Running independent pieces of work on all cores, with results in order."""
 
 import os
+import pickle
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
-from typing import TypeVar
+from functools import lru_cache, partial
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -96,10 +97,12 @@ def _on_processes(work: Callable[[T], R], items: Sequence[T], workers: int) -> I
     from loky import ProcessPoolExecutor
 
     pool, here = ProcessPoolExecutor(workers - 1, initializer=_follow_parent, initargs=(os.getpid(),)), threading.Lock()
+    # Packed first, since doing the work here fills its caches, and pickling fails on what changes under it.
+    packed = pickle.dumps(work)
 
     def run(item: T) -> R:
         if not here.acquire(blocking=False):
-            return pool.submit(work, item).result()
+            return pool.submit(_unpack_and_do, packed, item).result()
         try:
             return work(item)
         finally:
@@ -107,8 +110,17 @@ def _on_processes(work: Callable[[T], R], items: Sequence[T], workers: int) -> I
 
     try:
         yield from on_threads(run, items, workers)
+    except BrokenExecutor:
+        raise MedsiftError("a worker was killed, probably for lack of memory; run again with a lower --jobs") from None
     finally:
         pool.shutdown(kill_workers=True)
+
+
+_unpack = lru_cache(maxsize=1)(pickle.loads)
+
+
+def _unpack_and_do(packed: bytes, item: object) -> Any:
+    return _unpack(packed)(item)
 
 
 def _alone(work: Callable[[T], R], item: T) -> R:

@@ -13,6 +13,7 @@ from medsift.classify import evaluate, train
 from medsift.corpus import read_records
 from medsift.dataset import batches
 from medsift.factors import find_factors
+from medsift.parallel import spread
 from tests import samples
 from tests.samples import article, article_set
 
@@ -114,3 +115,27 @@ def test_a_broken_record_is_named_and_the_rest_of_its_file_scored(run, files, ou
     assert "line 5" in run("classify", "m", "a.ris", "-o", output, status=1).stderr
     assert len(list(read_records(output))) == 2
     assert run("factors", "a.ris", "--outcome", "stroke", status=1).rows[0]["factor"] == "smoking"
+
+
+class Marker:
+    """Work that changes itself, as a model's caches do. It waits at home, so that the next item goes to the other process."""
+
+    def __init__(self, fatal=False):
+        self.home, self.fatal, self.used = os.getpid(), fatal, False
+
+    def __call__(self, item):
+        used, self.used = self.used, True
+        if os.getpid() != self.home and self.fatal:
+            os._exit(1)
+        time.sleep(0.3 * (os.getpid() == self.home))
+        return os.getpid(), used
+
+
+def test_workers_get_the_work_as_it_was_at_the_start():
+    processes, used = zip(*spread(Marker(), [0, 1], 2, processes=True), strict=True)
+    assert len(set(processes)) == 2 and os.getpid() in processes and not any(used)
+
+
+def test_a_killed_worker_is_explained():
+    with pytest.raises(MedsiftError, match="worker was killed"):
+        list(spread(Marker(fatal=True), [0, 1], 2, processes=True))

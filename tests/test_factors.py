@@ -210,3 +210,8 @@ def test_known_factors_lead_on_real_abstracts(shared):
     assert {"hypertension", "diabetes", "smoking", "age", "atrial fibrillation", "fatty liver"} <= set(
         found.table["factor"][:25]
     )
+
+
+def test_a_very_long_bracket_keeps_its_ratio():
+    record = Record(abstract=f"Smoking was associated with stroke ({'men and ' * 350}% HR 1.5, 95% CI 1.2-1.9).")
+    assert find_factors([record], "stroke").evidence["estimate"].tolist() == [1.5]

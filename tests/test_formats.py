@@ -269,3 +269,10 @@ def test_written_csv_reads_back_with_pythons_reader(rows, separator):
 def test_the_encoding_shows_however_late(encoding):
     Path("late.csv").write_text("title,abstract\n" + f"a,{'b' * 9999}\n" * 500 + "Öhman’s,c\n", encoding=encoding)
     assert list(read_records("late.csv"))[-1].title == "Öhman’s"
+
+
+@pytest.mark.parametrize("note", ['{"sections": [["a", 1e999]]}', '{"extra": {"a": "\\ud800"}}'])
+def test_a_damaged_note_of_our_own_is_named(note):
+    Path("a.ris").write_text(f"TY  - JOUR\nTI  - A\nN1  - medsift: {note}\nER  - \n")
+    with pytest.raises(MedsiftError, match="note is damaged"):
+        list(read_records("a.ris"))

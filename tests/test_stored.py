@@ -1,6 +1,7 @@
 """Files written by released versions, from made-up text, open whole and predict the same."""
 
 import contextlib
+import io
 import json
 import shutil
 import zipfile
@@ -64,3 +65,31 @@ def test_a_tampered_model_is_refused_or_works(name, place, value):
             copy.writestr(entry, json.dumps(description) if entry == "model.json" else source.read(entry))
     with contextlib.suppress(MedsiftError):
         assert len(load_model("tampered").classes_) >= 2
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize(
+    "change", [lambda a: a[:-1], lambda a: a.astype(str), lambda a: a * 0, lambda a: a + 10**9, lambda a: a[None]]
+)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_model_with_any_array_changed_is_refused_or_works(name, change):
+    with zipfile.ZipFile(STORED / name) as source:
+        files = {entry: source.read(entry) for entry in source.namelist()}
+    for entry in files.keys() - {"model.json"}:
+        np.save(stream := io.BytesIO(), change(np.load(io.BytesIO(files[entry]))))
+        with zipfile.ZipFile("tampered", "w") as copy:
+            for other, content in (files | {entry: stream.getvalue()}).items():
+                copy.writestr(other, content)
+        with contextlib.suppress(MedsiftError):
+            assert np.isfinite(probabilities(load_model("tampered"))).all(axis=None)
+
+
+@pytest.mark.parametrize(
+    "old, new", [(b'"time"', b'"tine"'), (b"sensor after", b"sensor later"), (b"'descr'", b"('descr")]
+)
+def test_a_detector_with_a_changed_name_is_refused(old, new):
+    with zipfile.ZipFile(STORED / "format-1-signal.medsift") as source, zipfile.ZipFile("tampered", "w") as copy:
+        for entry in source.namelist():
+            copy.writestr(entry, source.read(entry).replace(old, new))
+    with pytest.raises(MedsiftError, match="damaged"):
+        load_model("tampered")

@@ -33,6 +33,10 @@ class SignalFeatures:
     levels: np.ndarray
     roles: dict[str, Any]
 
+    def __post_init__(self) -> None:
+        if self.levels.shape != (len(_sensor_names(self.cutter)), 2) or self.levels.dtype != float:
+            raise ValueError("the sensors and their levels do not match")
+
     def transform(self, rows: Any) -> np.ndarray:
         """Pieces to a matrix."""
         if not isinstance(rows, pd.DataFrame) or "owner" not in rows:
@@ -40,7 +44,11 @@ class SignalFeatures:
         return self.encoder.apply(rows)
 
     def blank_row(self) -> pd.DataFrame:
-        return pd.DataFrame(np.nan, [0], [*PLACE, *self.encoder.numbers])
+        """The piece of a still signal, which also tries the cutter and the roles."""
+        Columns(**self.roles)
+        cutter, times = self.cutter, np.arange(self.cutter.length) / self.cutter.rate
+        still = Recording("", list(cutter.channels), times, np.zeros((len(times), len(cutter.channels))))
+        return next(cutter.pieces([still]))
 
     def read(self, data: Any, **columns: Any) -> Dataset:
         """New recordings, refused if they are unlike the training ones in a way that would spoil the answer."""

@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
@@ -46,10 +45,6 @@ _PARTS: dict[str, Any] = {
         *(SignalFeatures, Cutter),
     )
 }
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
-    *(LookupError, ValueError, TypeError, AttributeError, ArithmeticError),
-)
 
 
 def _files(model: Any) -> dict[str, bytes]:
@@ -80,7 +75,7 @@ def opened(path: Path, kind: Callable[..., T]) -> Iterator[T]:
             if description["format"] <= FORMAT_VERSION:
                 yield kind(**_decode({"dict": description["model"]["fields"]}, archive))
                 return
-    except _DAMAGE as error:
+    except Exception as error:  # Any part of the file may be damaged, and each fails in its own way.
         raise MedsiftError(
             f"{path} is not a medsift model, or is damaged ({str(error)[:120]}); make one with medsift train"
         ) from None

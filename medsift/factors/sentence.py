@@ -50,6 +50,8 @@ class Sentence:
             (span for span in self.brackets if span[0] < ratio.start < span[1]), (ratio.named, len(self.text))
         )
         low = max([low, *(other.end for other in self.ratios if other.end <= ratio.named)])
+        # No label is longer, and searching for one takes time that grows with the cube of the length.
+        low = max(low, ratio.named - 200)
         high = min([high, *(other.named for other in self.ratios if other.named >= ratio.end)])
         within = re.search(
             r"\b(?:for|per|in|among) [^,;:=]+?(?=[,:=]| was| were|\s*$)", self.text[ratio.named : ratio.start]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from medsift.errors import MedsiftError
+from medsift.errors import MedsiftError, UsageError
 from medsift.tabular import impacts
 from medsift.tabular.signals import Recording, Stretch
 from medsift.tabular.windows import window_values
@@ -14,6 +14,7 @@ from medsift.tabular.windows import window_values
 FASTEST = 50.0
 """Faster signals are thinned to this rate for impacts."""
 
+MAX_WINDOW = 1_000_000
 _SPAN_SECONDS, _SPAN_SAMPLES = 3.0, 80
 _WINDOWS_AT_ONCE = 50_000
 PLACE = ["owner", "start", "end", "strength"]
@@ -35,6 +36,10 @@ class Cutter:
     window: int = 0
     step: int = 1
     stats: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.step < 1 or not 0 < self.length <= MAX_WINDOW:
+            raise UsageError(f"a window is 1 to {MAX_WINDOW:,} samples, and the step 1 or more")
 
     @classmethod
     def for_impacts(cls, recordings: Sequence[Recording], channels: list[str]) -> "Cutter":

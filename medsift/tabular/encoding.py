@@ -29,6 +29,12 @@ class Encoder:
     levels: dict[str, list[str]]
     neighbours: np.ndarray | None = None
 
+    def __post_init__(self) -> None:
+        # A model file may hold anything.
+        arrays = np.array([self.medians, self.centres, self.spreads])
+        if arrays.shape != (3, len(self.numbers)) or not np.isfinite(arrays).all() or not self.spreads.all():
+            raise MedsiftError("a column's values are too large or too small to scale; check their unit")
+
     def names(self) -> list[str]:
         return self.numbers + [f"{name}={level}" for name, levels in self.levels.items() for level in levels]
 

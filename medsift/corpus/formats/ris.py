@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
+import orjson
+
 from medsift.corpus.formats.notes import pmid_in, split_decisions
 from medsift.corpus.formats.tagged import tagged_lines
 from medsift.corpus.record import Broken, Entry, Record, clean_doi, clean_pmid, clean_year
@@ -61,7 +63,7 @@ def _entry(wrapped: _Wrapped, line: int) -> Entry:
         return Broken(f"line {line}", "it has no fields")
     try:
         return _record(tags)
-    except (ValueError, TypeError, AttributeError, RecursionError):
+    except (ValueError, TypeError, AttributeError):
         return Broken(f"line {line}", "its medsift note is damaged")
 
 
@@ -97,7 +99,7 @@ def _record(tags: Tags) -> Record:
         record.extra["copyright"] = "\n".join(notices)
     for note in notes:
         if note.startswith(_OWN_NOTE):
-            _restore(record, json.loads(note.removeprefix(_OWN_NOTE)))
+            _restore(record, orjson.loads(note.removeprefix(_OWN_NOTE)))
     return record
 
 

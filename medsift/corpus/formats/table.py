@@ -1,11 +1,12 @@
 """Records from the rows of a CSV, TSV, XLSX or JSON Lines file, whatever it calls its columns."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import orjson
 
 from medsift.corpus.formats.notes import pmid_in, split_decisions
 from medsift.corpus.record import (
@@ -153,7 +154,7 @@ def descriptor(heading: str) -> str:
 def _sections(text: str) -> tuple[tuple[str, int], ...]:
     """The section headings as `export` writes them; another program's column of that name is passed over."""
     try:
-        return tuple((str(heading), int(start)) for heading, start in json.loads(text))
+        return tuple((str(heading), int(start)) for heading, start in orjson.loads(text))
     except (ValueError, TypeError):
         return ()
 
