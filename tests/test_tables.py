@@ -161,3 +161,23 @@ def test_a_column_half_in_an_odd_spelling_is_no_category(form):
     table = pd.DataFrame({"x": [form.format(at / 4) if at % 2 else str(at / 4) for at in range(40)], "label": 1})
     with pytest.raises(MedsiftError, match="not a number like the others"):
         load_dataset(table)
+
+
+def test_a_class_too_rare_to_split_is_trained_on_and_not_tested():
+    table = samples.patients(300)
+    table["label"] = ["rare"] * 2 + table["label"].astype(str).tolist()[2:]
+    result = evaluate(table, model="logistic")[0]
+    assert result.predictions.confusion().sum(axis=1).tolist()[result.classes.names.index("rare")] == 0
+    assert len(result.predictions.truth) == 298 and "leave out 2 rows" in " ".join(result.warnings)
+    with pytest.raises(MedsiftError, match='"rare" has 2'):
+        evaluate(table[:100], model="logistic")
+
+
+@pytest.mark.parametrize(
+    "name, text, cause",
+    [("a.jsonl", '{"age": 1}\n{"age": \n', "line 2"), ("a.ris", "TY  - JOUR\nTI  - A\nER  - \n", "holds papers")],
+)
+def test_a_table_model_names_what_is_no_table(name, text, cause):
+    Path(name).write_text(text)
+    with pytest.raises(MedsiftError, match=cause):
+        train(samples.patients(), model="nb").classify(name)

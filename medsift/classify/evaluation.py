@@ -1,153 +1,29 @@
 """Scoring recipes on rows that they were not fitted on."""
 
-import math
-from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from medsift.classes import Classes
-from medsift.classify import alarms, learning
-from medsift.classify.detecting import SignalSource, check_test_recordings
+from medsift.classify import alarms, designs, learning
+from medsift.classify.detecting import SignalSource
 from medsift.classify.features import Source, make_source
 from medsift.classify.fitting import Job, fit
 from medsift.classify.giveaways import giveaway_warnings
 from medsift.classify.importance import permutation_importance
-from medsift.classify.metrics import Estimate, Predictions, estimates
+from medsift.classify.metrics import Predictions, estimates
 from medsift.classify.recipes import Recipe, make_recipes
-from medsift.classify.training import masking_note, require_examples
+from medsift.classify.results import Evaluation, FoldResult
+from medsift.classify.training import masking_note
 from medsift.dataset import Data, Dataset, load_like, load_with_options
-from medsift.errors import MedsiftError, UsageError
-from medsift.folds import Split, make_splits
+from medsift.errors import UsageError
+from medsift.folds import Split
 from medsift.parallel import spread
 from medsift.progress import Progress, silent
-
-Metrics = dict[str, Estimate]
-
-
-@dataclass
-class FoldResult:
-    probabilities: np.ndarray
-    predicted: np.ndarray
-    threshold: float | None
-    selected: list[str] | None
-    notes: list[str]
-    importance: dict[str, float]
-    choices: list[str]
-    tuned: dict[str, Any]
-    counts: dict[str, tuple[int, int]]
-    losses: np.ndarray | None
-    verdicts: list[alarms.Verdict]
-
-
-@dataclass
-class Evaluation:
-    """One recipe's scores.
-
-    Attributes
-    ----------
-    baselines
-        The scores of simple rules on the same folds.
-    difference
-        This recipe's scores less those of the first recipe compared, paired by resample.
-    unmasked
-        If query phrases were masked, the scores with them left in.
-    """
-
-    recipe: Recipe
-    design: str
-    classes: Classes
-    metrics: Metrics
-    predictions: Predictions
-    folds: list[FoldResult]
-    warnings: list[str]
-    agreement_with_query: bool = False
-    baselines: dict[str, Metrics] = field(default_factory=dict)
-    difference: Metrics | None = None
-    unmasked: Metrics | None = None
-    false_alarms_per_hour: Estimate | None = None
-    learning_curve: list[learning.Point] = field(default_factory=list)
-
-    @property
-    def positive(self) -> str | None:
-        return None if self.classes.positive is None else self.classes.names[self.classes.positive]
-
-    def summary(self) -> str:
-        text = f"{len(self.predictions.truth):,} predictions from {self.design}."
-        if self.positive is None:
-            return f"{text} Metrics are macro averages over {len(self.classes.names)} classes."
-        if self.false_alarms_per_hour:
-            text += f" False alarms per hour of daily activity: {self.false_alarms_per_hour}."
-        low, *_, high = sorted(2 * [f"{fold.threshold:.3f}" for fold in self.folds])
-        return f"{text} Positive class: {self.positive}, at a threshold of {low}{f' to {high}' * (low != high)}."
-
-    def stability(self) -> dict[str, float]:
-        """For each column that a fold selected, the share of folds that did."""
-        counts = Counter(name for fold in self.folds for name in fold.selected or ())
-        return {name: count / len(self.folds) for name, count in counts.most_common()}
-
-    def importance(self) -> dict[str, float]:
-        """For each column, the mean rise in held-out log loss when it is shuffled."""
-        totals: Counter[str] = Counter()
-        for fold in self.folds:
-            totals.update(fold.importance)
-        return {name: total / len(self.folds) for name, total in totals.most_common()}
-
-    def to_dict(self) -> dict[str, Any]:
-        """What ``evaluate --json`` prints."""
-        return {
-            "recipe": str(self.recipe),
-            "warnings": self.warnings,
-            "metrics": _plain(
-                self.metrics | ({"false_alarms_per_hour": alarm} if (alarm := self.false_alarms_per_hour) else {})
-            ),
-            "design": self.design,
-            "rows": len(self.predictions.truth),
-            "classes": self.classes.names,
-            "positive": self.positive,
-            "confusion": self.predictions.confusion().tolist(),
-            "thresholds": [fold.threshold for fold in self.folds if fold.threshold is not None],
-            "kept": [len(fold.selected) for fold in self.folds if fold.selected is not None],
-            "baselines": {name: _plain(metrics) for name, metrics in self.baselines.items()},
-            "difference": self.difference and _plain(self.difference),
-            "agreement_with_query": self.agreement_with_query,
-            "unmasked": self.unmasked and _plain(self.unmasked),
-            "tuned": [fold.tuned for fold in self.folds if fold.tuned],
-            "balanced": [fold.counts for fold in self.folds if fold.counts],
-            "learning_curve": list(map(asdict, self.learning_curve)),
-            "settings": self.recipe.settings(),
-        }
-
-
-def _plain(metrics: Metrics) -> dict[str, dict[str, float | None]]:
-    return {
-        name: {key: None if math.isnan(value) else value for key, value in asdict(estimate).items()}
-        for name, estimate in metrics.items()
-    }
-
-
-def score_table(results: list[Evaluation]) -> pd.DataFrame:
-    """A row for each recipe, baseline and difference, with each metric's value and interval."""
-    rows = [(str(result.recipe), result.metrics) for result in results]
-    rows += [(f"{result.recipe}, unmasked", result.unmasked) for result in results if result.unmasked]
-    rows += results[0].baselines.items()
-    rows += [
-        (f"{result.recipe} minus {results[0].recipe}", result.difference) for result in results if result.difference
-    ]
-    return pd.DataFrame(
-        {"recipe": name}
-        | {
-            metric + suffix: getattr(estimate, part)
-            for metric, estimate in metrics.items()
-            for suffix, part in (("", "value"), ("_low", "low"), ("_high", "high"))
-        }
-        for name, metrics in rows
-    )
 
 
 @dataclass
@@ -256,11 +132,11 @@ def evaluate(
     classes = Classes.of(dataset.labels, positive)
     giveaways = giveaway_warnings(dataset, classes.numbers(dataset.labels))
     if test is None:
-        splits, design = _cross_validation(dataset, classes, folds or 5, repeats or 1, seed)
+        dataset, splits, design = designs.cross_validation(dataset, classes, folds or 5, repeats or 1, seed)
     elif folds or repeats:
         raise UsageError("--folds and --repeats do not apply with --test")
     else:
-        dataset, splits, design = _with_test(dataset, load_like(test, dataset).labelled(), classes)
+        dataset, splits, design = designs.with_test(dataset, load_like(test, dataset).labelled(), classes)
     trial = Trial(dataset, classes, classes.numbers(dataset.labels), splits, design, seed, jobs, scheduler, progress)
     plain = Recipe(model="logistic", threshold=0.5, mask=recipes[0].mask)
     plain = replace(plain, window=recipes[0].window, step=recipes[0].step, stats=recipes[0].stats)
@@ -297,30 +173,3 @@ def evaluate(
                 result.unmasked = estimates(trial.run(replace(chosen, mask=()))[0].resampled(seed))
         results.append(result)
     return results
-
-
-def _cross_validation(data: Dataset, classes: Classes, folds: int, repeats: int, seed: int) -> tuple[list[Split], str]:
-    y, groups = classes.numbers(data.labels), data.group_numbers()
-    # Each training part must keep two examples of a class for its inner folds.
-    require_examples(classes, y, groups, max(folds, 4 if folds == 2 else 3), "add examples or lower --folds")
-    splits = [split for repeat in range(repeats) for split in make_splits(y, groups, folds, seed + repeat)]
-    return splits, f"stratified {folds}-fold cross-validation" + (f", {repeats} times" if repeats > 1 else "")
-
-
-def _with_test(train: Dataset, test: Dataset, classes: Classes) -> tuple[Dataset, list[Split], str]:
-    """The two sets as one, less the training rows that are also test rows."""
-    notes = train.notes + [f"test set: {note}" for note in test.notes if note not in train.notes]
-    if train.groups is not None and test.groups is not None:
-        held_out = set(test.groups)
-        separate = np.flatnonzero([group not in held_out for group in train.groups])
-        if len(separate) < len(train):
-            notes.append(f"{len(train) - len(separate):,} training rows are also in the test set and are left out")
-            train = train.take(separate)
-    if set(train.labels) != set(classes.names):
-        raise MedsiftError("the test set holds every training row of a class; test on other rows")
-    require_examples(classes, classes.numbers(train.labels), train.group_numbers(), 2, "add examples")
-    if train.kind == "recordings":
-        check_test_recordings(train, test)
-    both = replace(train.joined(test), notes=notes)
-    rows = np.arange(len(both))
-    return both, [(rows[: len(train)], rows[len(train) :])], "a separate test set"

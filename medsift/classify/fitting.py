@@ -18,7 +18,7 @@ from medsift.classify.recipes import WRAPPERS, Recipe
 from medsift.classify.selecting import SELECT, Selection, sizes_to_try
 from medsift.classify.tuning import SPACES, tune
 from medsift.errors import MedsiftError, UsageError, listed
-from medsift.folds import inner_splits
+from medsift.folds import independent_counts, inner_splits
 from medsift.learners.balancing import BALANCERS, NEIGHBOURS
 from medsift.learners.predictors import log_loss
 from medsift.learners.task import Task
@@ -31,7 +31,7 @@ DENSE_TERMS = 1000
 """The most terms that go to a model that needs a dense matrix."""
 
 _PLENTY = 5000
-"""With so many rows in every class, one inner fold tells as much as all would."""
+"""With so many independent rows in every class, one inner fold tells as much as all would."""
 
 
 @dataclass
@@ -137,8 +137,9 @@ class InnerFolds:
         job, rows = self.job, self.rows
         searching = job.recipe.tune != "none" or job.recipe.select in WRAPPERS
         count = 3 if searching or len(rows) >= 2000 or len(job.plan.parts) > 1 else 5
-        splits = inner_splits(job.y[rows], None if job.groups is None else job.groups[rows], count, job.seed)
-        splits = splits[:1] if np.bincount(job.y[rows]).min() >= _PLENTY else splits
+        y, groups = job.y[rows], None if job.groups is None else job.groups[rows]
+        splits = inner_splits(y, groups, count, job.seed)
+        splits = splits[:1] if independent_counts(y, groups).min() >= _PLENTY else splits
         folds = list(on_threads(lambda split: Fold(job, rows[split[0]], rows[split[1]]), splits, self.jobs))
         return folds, job.y[rows[np.concatenate([test for _, test in splits])]]
 

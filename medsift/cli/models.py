@@ -14,7 +14,7 @@ from medsift.cli.options import COUNT, PATH, example
 from medsift.errors import UsageError
 
 if TYPE_CHECKING:
-    from medsift.classify.evaluation import Evaluation
+    from medsift.classify.results import Evaluation
 
 
 @click.command(epilog=example("medsift matrix stroke.db -o stroke.arff --min-df 2"))
@@ -81,6 +81,7 @@ def evaluate(
 ) -> None:
     """Score a recipe. Comma-separated values compare recipes on the same folds."""
     from medsift.classify import evaluation
+    from medsift.classify.results import score_table
 
     as_json = options.check_json_output(output, [*data, *test], as_json)
     options.check_output(report, [*data, *test], [".html"])
@@ -97,7 +98,7 @@ def evaluate(
     if as_json:
         console.show_json([result.to_dict() for result in results], output)
     elif output or not sys.stdout.isatty():
-        console.show_frames([evaluation.score_table(results)], output)
+        console.show_frames([score_table(results)], output)
     else:
         _show_scores(results)
     if report:

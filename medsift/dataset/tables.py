@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from medsift.corpus.database import is_database
+from medsift.corpus.formats import jsonl
 from medsift.corpus.reader import file_format
 from medsift.corpus.record import clean_label
 from medsift.dataset.rows import Columns, Data, Dataset, as_paths, one_spelling
@@ -31,17 +34,25 @@ def table_frame(data: Data, said: Columns) -> pd.DataFrame:
     if paths is None:
         return pd.DataFrame([data] if isinstance(data, Mapping) else data).rename(columns=str)
     named = {plain_name(name) for name in (said.target, said.group, said.recording) if name} | set(LABEL_COLUMNS)
-    frames = [
-        pd.read_json(path, lines=True, dtype=False, convert_dates=False)
-        if file_format(path) == "jsonl"
-        else read_frame(path, lambda name: plain_name(name) in named or named_like_id(name))
-        for path in paths
-    ]
+    frames = [_read(path, named) for path in paths]
     for path, frame in zip(paths[1:], frames[1:], strict=True):
         frame.columns = pd.Index([find_column(name, frames[0].columns) or name for name in frame.columns])
         if differing := sorted(set(frame.columns) ^ set(frames[0].columns)):
             raise MedsiftError(f"{path} and {paths[0]} differ in the column {listed(differing)}; make them alike")
     return pd.concat(frames) if frames[1:] else frames[0]
+
+
+def _read(path: Path, text_columns: set[str]) -> pd.DataFrame:
+    kind = "corpus" if is_database(path) else file_format(path)
+    if kind in ("table", "text"):
+        return read_frame(path, lambda name: plain_name(name) in text_columns or named_like_id(name))
+    if kind != "jsonl":
+        raise MedsiftError(f"{path} holds papers, and a table of measurements is needed here; check the name")
+    rows = dict(jsonl.objects(path))
+    for place, row in rows.items():
+        if not isinstance(row, dict) or any(isinstance(value, dict | list) for value in row.values()):
+            raise MedsiftError(f"{path}, {place}: a row must be a JSON object of plain values; correct it")
+    return pd.DataFrame(list(rows.values()), [int(place.split()[1]) for place in rows])
 
 
 def cell_texts(column: pd.Series) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from medsift.classify.evaluation import Evaluation
+from medsift.classify.results import Evaluation
 from medsift.files import PathLike
 from medsift.report.figures import GREY, Picture, bar_chart, drawing, shortened
 from medsift.report.page import write_page

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from medsift.classify.evaluation import Evaluation
+from medsift.classify.results import Evaluation
 from medsift.corpus.disease import Disease
 from medsift.corpus.fetching import Fetched
 from medsift.corpus.record import Record

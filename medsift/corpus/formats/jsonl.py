@@ -14,7 +14,7 @@ from medsift.files import read_lines
 def read(path: Path, choice: Choice) -> Iterator[Entry]:
     readers: dict[tuple[str, ...], RowReader] = {}
     named = [name for name in (choice.text, choice.target, choice.group) if name]
-    for place, item in _objects(path):
+    for place, item in objects(path):
         if not isinstance(item, dict):
             yield Broken(place, "it is not a JSON object")
             continue
@@ -32,7 +32,8 @@ def read(path: Path, choice: Choice) -> Iterator[Entry]:
         yield readers[keys].record([_cell(value) for value in item.values()])
 
 
-def _objects(path: Path) -> Iterator[tuple[str, Any]]:
+def objects(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each value with its place, such as "line 3"; None if it cannot be parsed."""
     lines = read_lines(path)
     for number, line in enumerate(lines, start=1):
         if number == 1 and line.lstrip().startswith("["):
