@@ -1,4 +1,4 @@
-"""Gradient boosting by LightGBM and XGBoost, read into our own arrays."""
+"""The trees of LightGBM and XGBoost, read into our own arrays."""
 
 import json
 import re
@@ -14,6 +14,18 @@ from medsift.learners.trees import Trees, as_grown, join_trees
 def fit_boosting(
     task: Task, trees: int = 100, rate: float = 0.1, leaves: int = 31, leaf: int = 20, share: float = 1.0
 ) -> Trees:
+    settings = {"learning_rate": rate, "num_leaves": leaves, "feature_fraction_bynode": share}
+    return _lightgbm(task, trees, min(leaf, max(2, len(task.y) // 20)), settings)
+
+
+def fit_shallow_forest(task: Task) -> Trees:
+    """A forest of 31-leaf trees, for ranking columns hundreds of times over."""
+    share = np.sqrt(task.X.shape[1]) / task.X.shape[1]
+    settings = {"boosting": "rf", "bagging_fraction": 0.632, "bagging_freq": 1, "feature_fraction_bynode": share}
+    return _lightgbm(task, 40, 2, settings | {"max_bin": 63, "boost_from_average": False})
+
+
+def _lightgbm(task: Task, rounds: int, leaf: int, settings: dict[str, Any]) -> Trees:
     try:
         import lightgbm
     except OSError:
@@ -22,13 +34,10 @@ def fit_boosting(
         ) from None
 
     outputs = 1 if task.classes == 2 else task.classes
-    settings = {
-        "learning_rate": rate,
-        "num_leaves": leaves,
-        "feature_fraction_bynode": share,
+    settings = settings | {
         "objective": "binary" if outputs == 1 else "multiclass",
         "num_class": outputs,
-        "min_data_in_leaf": min(leaf, max(2, len(task.y) // 20)),
+        "min_data_in_leaf": leaf,
         "min_data_in_bin": 1,
         "feature_pre_filter": False,
         "seed": task.seed,
@@ -39,7 +48,7 @@ def fit_boosting(
     }
     rows = lightgbm.Dataset(as_grown(task.X), task.y, weight=task.weights, params=settings)
     booster = lightgbm.Booster(settings, rows)
-    for _ in range(trees):
+    for _ in range(rounds):
         booster.update()
     return _read_lightgbm(booster.model_to_string(), outputs, booster.feature_importance("gain"))
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from medsift.folds import Split
+from medsift.learners.boosting import fit_shallow_forest
 from medsift.learners.catalogue import LEARNERS
 from medsift.learners.predictors import Predictor, softmax
 from medsift.learners.task import Task, dense
@@ -24,7 +25,7 @@ Fit = Callable[[Task], Predictor]
 
 MEMBERS: dict[str, Fit] = {
     "tree": LEARNERS["tree"].fit,
-    "forest": partial(LEARNERS["forest"].fit, params={"trees": 40}),
+    "forest": lambda task: fit_shallow_forest(task.balanced),
     "adaboost": LEARNERS["adaboost"].fit,
     "boosting": partial(LEARNERS["boosting"].fit, params={"leaves": 8, "trees": 50, "rate": 0.2}),
     "svm": partial(LEARNERS["svm"].fit, params={"loss": "hinge"}),

@@ -14,7 +14,6 @@ from sklearn.utils import check_random_state
 from medsift.folds import Split, inner_splits
 from medsift.learners.predictors import both_classes, logarithm
 from medsift.learners.task import Matrix, Task
-from medsift.parallel import at_most
 from medsift.selection import colony, elimination
 from medsift.selection.base import Selector
 from medsift.selection.colony import Colony
@@ -54,8 +53,7 @@ class EnsembleRFE(Selector):
 
     def _select(self, X: Matrix, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         task, splits = _task_and_splits(X, y, self.cv, self.random_state)
-        with at_most(self.n_jobs):
-            self.eliminations_ = elimination.eliminate(elimination.MEMBERS, task, splits, self.n_jobs)
+        self.eliminations_ = elimination.eliminate(elimination.MEMBERS, task, splits, self.n_jobs)
         return elimination.count_votes(self.eliminations_)
 
 
