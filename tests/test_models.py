@@ -1,4 +1,5 @@
 import io
+import weakref
 import zipfile
 
 import lightgbm
@@ -138,3 +139,11 @@ def test_a_tree_that_points_outside_itself_is_refused():
             target.writestr(name, content)
     with pytest.raises(MedsiftError, match="points outside"):
         load_model("tampered")
+
+
+def test_a_fitted_task_is_freed_at_once():
+    data = task(0, 2)
+    LEARNERS["svm"].fit(data)
+    left = weakref.ref(data)
+    del data
+    assert left() is None

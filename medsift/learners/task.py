@@ -39,9 +39,14 @@ class Task:
     def classes(self) -> int:
         return int(self.y.max()) + 1
 
-    @cached_property
+    @property
     def balanced(self) -> "Task":
-        return self.balance(replace(self, balance=None)) if self.balance else self
+        # Caching itself would make a cycle, and keep its matrix until the next full collection.
+        return self._balanced or self
+
+    @cached_property
+    def _balanced(self) -> "Task | None":
+        return self.balance(replace(self, balance=None)) if self.balance else None
 
     def rows(self, rows: np.ndarray) -> "Task":
         groups, weights = (None if values is None else values[rows] for values in (self.groups, self.weights))

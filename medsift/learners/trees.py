@@ -9,8 +9,9 @@ from scipy import sparse
 from medsift.compiled import kernel
 from medsift.learners.predictors import both_classes, logarithm
 from medsift.learners.task import Matrix, Task, dense
+from medsift.parallel import on_threads
 
-_ROUGH_TREES = 40
+_ROUGH_TREES, _ROWS_AT_ONCE = 40, 8192
 
 
 @dataclass
@@ -43,8 +44,10 @@ class Trees:
     def scores(self, X: Matrix) -> np.ndarray:
         if X.shape[1] != len(self.importances):
             raise ValueError("the trees were grown on other columns")
-        sums = np.zeros((X.shape[0], self.values.shape[1]))
-        _descend(dense(as_grown(X)), self.roots, self.columns, self.thresholds, self.children, self.values, sums)
+        X, sums = dense(as_grown(X)), np.zeros((X.shape[0], self.values.shape[1]))
+        arrays = self.roots, self.columns, self.thresholds, self.children, self.values
+        blocks = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(X), _ROWS_AT_ONCE)]
+        list(on_threads(lambda rows: _descend(X[rows], *arrays, sums[rows]), blocks, None if blocks[1:] else 1))
         return logarithm(sums) if self.shares else both_classes(sums)
 
 
