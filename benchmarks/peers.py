@@ -58,11 +58,10 @@ def entrez(*paths: str | Path) -> None:
 
 
 def fetch(url: str) -> None:
-    """One search, then batches of 200 in turn. It is handed the PMIDs past PubMed's cap, and stores nothing."""
+    """Batches of 200, one after another. It is handed the PMIDs, so it need not search past PubMed's cap."""
     import requests
     from lxml import etree
 
-    requests.post(f"{url}esearch.fcgi", {"term": "e", "retmax": 9999}, timeout=60)
     pmids = Path("pmids.txt").read_text().split()
     for start in range(0, len(pmids), 200):
         reply = requests.post(f"{url}efetch.fcgi", {"id": ",".join(pmids[start : start + 200])}, timeout=60)
