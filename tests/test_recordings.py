@@ -137,3 +137,9 @@ def test_channels_match_in_any_spelling_and_order():
     model, day = train(wrist_study(), time="t"), wrist(np.random.default_rng(1), 1000, falls=[400])
     respelt = day.rename(columns=lambda name: name.upper().replace("_", " ")).iloc[:, ::-1]
     assert len(model.classify(day)) == 1 and model.classify(respelt).equals(model.classify(day))
+
+
+def test_a_test_set_must_name_its_people():
+    study = wrist_study()
+    with pytest.raises(MedsiftError, match='no column "subject"'):
+        evaluate(study, test=study.drop(columns="subject"), time="t")

@@ -60,7 +60,7 @@ def load_like(data: Data, training: Dataset) -> Dataset:
     if training.kind == "documents":
         return load_documents(data, training.said)
     if training.kind == "recordings":
-        return load_recordings(data, training.said, training.rows[0].channels)
+        return load_recordings(data, training.said)
     return load_table(data, training.said, training.columns)
 
 
